@@ -1,0 +1,51 @@
+"""A reproducibility and benchmarking suite for cooperative multi-agent reinforcement learning.
+
+The names below are the whole Python interface. They load on first use, since torch is slow to import.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from emix.envs.protocol import EnvSpec as EnvSpec
+    from emix.envs.single import make_env as make_env
+    from emix.envs.zoo.parallel import parallel_env as parallel_env
+    from emix.errors import EmixError as EmixError
+    from emix.learning.episodes import Batch as Batch
+    from emix.learning.episodes import Episode as Episode
+    from emix.learning.learner import Learner as Learner
+    from emix.learning.mixer import QMixer as QMixer
+    from emix.learning.optimiser import Optimiser as Optimiser
+    from emix.learning.q_learner import QLearner as QLearner
+    from emix.learning.settings import QSettings as QSettings
+    from emix.learning.settings import Settings as Settings
+    from emix.learning.targets import frozen_copy as frozen_copy
+    from emix.learning.targets import lambda_returns as lambda_returns
+    from emix.learning.targets import value_of as value_of
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "Batch": "emix.learning.episodes",
+    "EmixError": "emix.errors",
+    "EnvSpec": "emix.envs.protocol",
+    "Episode": "emix.learning.episodes",
+    "Learner": "emix.learning.learner",
+    "Optimiser": "emix.learning.optimiser",
+    "QLearner": "emix.learning.q_learner",
+    "QMixer": "emix.learning.mixer",
+    "QSettings": "emix.learning.settings",
+    "Settings": "emix.learning.settings",
+    "frozen_copy": "emix.learning.targets",
+    "lambda_returns": "emix.learning.targets",
+    "make_env": "emix.envs.single",
+    "parallel_env": "emix.envs.zoo.parallel",
+    "value_of": "emix.learning.targets",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'emix' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)

@@ -1,0 +1,3 @@
+from emix.cli import main
+
+main()

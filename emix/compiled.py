@@ -1,0 +1,99 @@
+"""The decorator for numba kernels, with a disk cache that is never stale and that jobs can share."""
+
+import fcntl
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+from numba.core.caching import FunctionCache
+
+from emix.sources import with_imports
+
+NUMBA_CONFIG: Any = numba.config  # its entries are made at run time
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile `function` as `numba.njit(**options)` does, and keep the result on disk."""
+    if function is None:
+        return partial(kernel, **options)
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    folder = None if NUMBA_CONFIG.DISABLE_JIT else _cache_folder(function.__code__.co_filename)
+    if folder:
+        numba_folder, NUMBA_CONFIG.CACHE_DIR = NUMBA_CONFIG.CACHE_DIR, str(folder)
+        try:
+            dispatcher._cache = _ForgivingCache(function)
+        finally:
+            NUMBA_CONFIG.CACHE_DIR = numba_folder
+        dispatcher.compile = _one_process_at_a_time(folder)(dispatcher.compile)
+    return dispatcher
+
+
+class _ForgivingCache(FunctionCache):
+    """A damaged entry or a full disk costs a compilation, not the run."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(sig, data)
+
+
+@cache
+def _cache_folder(source: str) -> Path | None:
+    """Name a folder after all the code that the kernels of `source` can call.
+
+    numba watches only a kernel's own file, and would miss an edit to a function or constant that it imports.
+    """
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in with_imports([Path(source)])))
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+    preferred = Path(os.environ.get("EMIX_CACHE") or user_cache / "emix")
+    for root in (preferred, Path(tempfile.gettempdir(), f"emix-{os.getuid()}")):
+        with suppress(OSError):
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Cached code is executed, so it may only come from a folder of the user's own.
+            if root.stat().st_uid == os.getuid():
+                folder = root / "kernels" / digest.hexdigest()[:16]
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()
+                return folder
+    return None
+
+
+_locked: set[Path] = set()
+
+
+@contextmanager
+def _one_process_at_a_time(folder: Path) -> Iterator[None]:
+    """Let one job compile while the others wait, and then load its work.
+
+    Kernels call along imports, which have no cycle, so jobs take the locks of several folders in one order.
+    """
+    if folder in _locked:  # a kernel is compiling the kernels that it calls
+        yield
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    _locked.add(folder)
+    try:
+        with suppress(OSError):  # without locks, as on some network disks, each job compiles for itself
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        _locked.discard(folder)
+        os.close(descriptor)

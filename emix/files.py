@@ -1,0 +1,134 @@
+"""Read users' files within stated limits, and write ours whole or not at all."""
+
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from emix.errors import EmixError
+
+MAX_YAML_BYTES = 1 << 20
+MAX_YAML_VALUES = 200_000  # counted with aliases expanded
+MAX_JSON_BYTES = 256 << 20
+MAX_NESTING = 32
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, data: object) -> None:
+    write_text(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """Return a text file's content. It may be UTF-8, or UTF-16 with a byte-order mark."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(min(os.fstat(file.fileno()).st_size or max_bytes, max_bytes) + 1)
+    except OSError as error:
+        raise EmixError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(data) > max_bytes:
+        raise EmixError(f"{path} is larger than the limit of {max_bytes >> 20} MiB for such a file.")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise EmixError(f"{path} is not UTF-8 text. If it is text, save it as UTF-8.") from None
+    if not text.strip():
+        raise EmixError(f"{path} is empty.")
+    return text
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path, MAX_JSON_BYTES)
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise EmixError(f"{path} is nested too deeply.") from None
+    except ValueError as error:
+        raise EmixError(f"{path} is not valid JSON: {error}.") from None
+
+
+def read_yaml(path: Path) -> Any:
+    return parse_yaml(read_text(path, MAX_YAML_BYTES), path)
+
+
+def parse_yaml(text: str, source: object) -> Any:
+    try:
+        _check_yaml_size(text, source)
+        return yaml.load(text, _Loader)
+    except EmixError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise EmixError(f"{source}{line}: not valid YAML: {error.problem}.") from None
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
+        # PyYAML lets plain errors out when a tag or a date does not fit its value.
+        raise EmixError(f"{source}: not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+class _Loader(yaml.SafeLoader):
+    """Safe loading that refuses a repeated key, where PyYAML would keep the last without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"the key {key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 reads 1e-3 as text, which no one who sets a learning rate expects.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d[\d_]*\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def _check_yaml_size(text: str, source: object) -> None:
+    """Count what the document would expand to, before anything is built."""
+    values = 0
+    open_collections: list[tuple[str | None, int]] = []
+    anchored_values: dict[str | None, int] = {}
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in open_collections):
+                raise EmixError(f"{source}: the alias *{event.anchor} refers to itself.")
+            values += anchored_values.get(event.anchor, 1)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, values))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, values_before = open_collections.pop()
+            anchored_values[anchor] = values - values_before
+        else:
+            values += 1
+        if len(open_collections) > MAX_NESTING:
+            raise EmixError(f"{source} is nested more than {MAX_NESTING} levels deep.")
+        if values > MAX_YAML_VALUES:
+            raise EmixError(f"{source} holds more than {MAX_YAML_VALUES:,} values, aliases expanded.")
