@@ -1,0 +1,1 @@
+"""A simulator of the battles of SMAC, the StarCraft Multi-Agent Challenge."""

@@ -1,0 +1,1 @@
+"""Combat: what happens in a game loop. It knows nothing of actions, observations or rewards."""

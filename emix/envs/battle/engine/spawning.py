@@ -1,0 +1,73 @@
+"""The start of a battle."""
+
+from emix.envs.battle.engine.geometry import length
+from emix.envs.battle.engine.orders import order_stop
+from emix.envs.battle.records import BLAST, IDLE, LONG_AGO, NOBODY, Battle, Unit, rule
+from emix.envs.streams import below, uniform
+
+
+@rule
+def spawn(battle: Battle) -> None:
+    battle.loop = battle.steps = battle.n_shots = 0
+    battle.n_living = battle.n_units
+    for index in range(battle.n_units):
+        battle.living[index] = index
+        unit = battle.units[index]
+        _revive(battle, unit)
+    first = battle.n_allies
+    for end in range(first + 1, battle.n_units + 1):
+        if end == battle.n_units or battle.units[end].first_of_kind != first:
+            _shuffle_places(battle, first, end)
+            first = end
+    if battle.enemies_march:
+        _plan_march(battle)
+
+
+@rule
+def _shuffle_places(battle: Battle, first: int, end: int) -> None:
+    """The game lists like enemies in an order that varies, with the one placed first at either end."""
+    for index in range(first + 2, end):
+        _swap_places(battle.units[index], battle.units[first + 1 + below(battle.stream, 0, index - first)])
+    if below(battle.stream, 0, 2):
+        _swap_places(battle.units[first], battle.units[end - 1])
+
+
+@rule
+def _swap_places(unit: Unit, other: Unit) -> None:
+    unit.x, unit.y, other.x, other.y = other.x, other.y, unit.x, unit.y
+    unit.rank, other.rank = other.rank, unit.rank
+
+
+@rule
+def _revive(battle: Battle, unit: Unit) -> None:
+    unit.x, unit.y, unit.rank = unit.start_x, unit.start_y, unit.start_rank
+    unit.life, unit.shield, unit.energy = unit.max_life, unit.max_shield, unit.healer.start_energy
+    unit.facing_x, unit.facing_y = 0.0, -1.0
+    unit.cooldown = unit.pace = unit.chase_x = unit.chase_y = 0.0
+    unit.stance, unit.follow_up, unit.fired_on = IDLE, 0, NOBODY
+    unit.fired_at = unit.hurt_at = unit.healed_at = unit.called_at = unit.engaged_at = LONG_AGO
+    unit.provoked, unit.crowded = False, True
+    unit.primed = unit.weapon.effect == BLAST
+    unit.marching = unit.is_enemy and battle.enemies_march
+    unit.next_scan = below(battle.stream, 0, int(battle.rules.scan_period))
+    for attacker in range(battle.n_allies):
+        battle.alarmed_at[unit.id, attacker] = LONG_AGO
+    order_stop(unit)
+
+
+@rule
+def _plan_march(battle: Battle) -> None:
+    """A small group keeps its shape on the way. A large one converges on the point."""
+    segment, along = battle.march_segment, uniform(battle.stream, 0)
+    to_x = segment[0] + along * (segment[2] - segment[0])
+    to_y = segment[1] + along * (segment[3] - segment[1])
+    centre_x = centre_y = spread = 0.0
+    for index in range(battle.n_allies, battle.n_units):
+        centre_x += battle.units[index].x / (battle.n_units - battle.n_allies)
+        centre_y += battle.units[index].y / (battle.n_units - battle.n_allies)
+    for index in range(battle.n_allies, battle.n_units):
+        spread = max(spread, length(battle.units[index].x - centre_x, battle.units[index].y - centre_y))
+    shape = 1.0 if 2 * spread <= battle.rules.formation_diameter else 0.0
+    for index in range(battle.n_allies, battle.n_units):
+        unit = battle.units[index]
+        unit.march_x, unit.march_y = to_x + shape * (unit.x - centre_x), to_y + shape * (unit.y - centre_y)

@@ -1,0 +1,119 @@
+"""An attack from the turn to the hit: face the target, wind up, fire, and wait out the backswing."""
+
+from emix.envs.battle.engine.damage import hit
+from emix.envs.battle.engine.geometry import direction, gap, length, turn
+from emix.envs.battle.records import (
+    BEAMS,
+    BLAST,
+    MAX_SHOTS,
+    MISSILE,
+    PLANTED,
+    Battle,
+    Unit,
+    rule,
+)
+from emix.envs.streams import uniform
+
+
+@rule
+def attack(battle: Battle, unit: Unit, target: Unit) -> bool:
+    """Spend one loop on `target`. Return False, having done nothing, if the unit must first walk closer."""
+    weapon = unit.weapon
+    beyond_range = gap(unit, target) - weapon.range
+    if unit.windup == 0 and beyond_range > 0 and battle.loop >= unit.busy_until:
+        return False
+    unit.stance = PLANTED
+    way_x, way_y = direction(target.x - unit.x, target.y - unit.y)
+    is_facing = turn(unit, way_x, way_y) >= weapon.arc_cosine
+    if unit.windup > 0:
+        unit.windup -= 1
+        if unit.windup == 0 and beyond_range <= weapon.range_slop:
+            _fire(battle, unit, target)
+    elif beyond_range <= 0 and is_facing and unit.cooldown <= 0:
+        unit.windup = weapon.windup
+        if weapon.windup == 0:
+            _fire(battle, unit, target)
+    return True
+
+
+@rule
+def _fire(battle: Battle, unit: Unit, target: Unit) -> None:
+    weapon, rules = unit.weapon, battle.rules
+    spread = rules.max_weapon_delay - rules.min_weapon_delay
+    unit.cooldown += weapon.period + rules.min_weapon_delay + spread * uniform(battle.stream, 0)
+    unit.busy_until = battle.loop + weapon.backswing
+    unit.fired_at, unit.fired_on, unit.follow_up = battle.loop, target.id, weapon.follow_up
+    if weapon.effect == MISSILE:
+        _launch(battle, unit, target, 0)
+    elif weapon.effect == BLAST:
+        unit.life = 0.0
+    elif weapon.effect == BEAMS:
+        unit.aim_x, unit.aim_y = target.x, target.y
+        way_x, way_y = direction(target.x - unit.x, target.y - unit.y)
+        unit.line_x, unit.line_y = -way_y, way_x
+        for index in range(battle.n_units):
+            battle.burnt[unit.id, index] = index == target.id
+        for _ in range(2):  # both beams strike the target
+            _launch(battle, unit, target, weapon.target_delay)
+    else:
+        hit(battle, unit, target)
+
+
+@rule
+def follow_up(battle: Battle, unit: Unit) -> None:
+    """Carry on with an attack that has been fired: a colossus's sweep, or a zealot's other blade."""
+    unit.follow_up -= 1
+    target = battle.units[unit.fired_on]
+    if unit.weapon.effect == BEAMS:
+        _sweep(battle, unit)
+    elif unit.follow_up == 0 and gap(unit, target) <= unit.weapon.range + unit.weapon.range_slop:
+        hit(battle, unit, target)
+
+
+@rule
+def _sweep(battle: Battle, unit: Unit) -> None:
+    """Move two beams, from opposite ends, along the line through the aim point. A bystander burns once."""
+    weapon = unit.weapon
+    stretch = weapon.beam_length / weapon.follow_up
+    middle = abs(weapon.beam_length / 2 - (unit.follow_up + 0.5) * stretch)
+    for place in range(battle.n_living):
+        other = battle.units[battle.living[place]]
+        if other.is_enemy != unit.is_enemy and not battle.burnt[unit.id, other.id]:
+            dx, dy = other.x - unit.aim_x, other.y - unit.aim_y
+            along, across = dx * unit.line_x + dy * unit.line_y, dy * unit.line_x - dx * unit.line_y
+            past_the_beam = max(0.0, abs(abs(along) - middle) - stretch / 2)
+            if length(past_the_beam, across) <= weapon.splash_radius + other.radius:
+                battle.burnt[unit.id, other.id] = True
+                _launch(battle, unit, other, weapon.splash_delay)
+
+
+@rule
+def _launch(battle: Battle, unit: Unit, target: Unit, delay: int) -> None:
+    """Send a missile, or for a weapon without one, a hit that lands after `delay` loops."""
+    if battle.n_shots == MAX_SHOTS:
+        hit(battle, unit, target)
+        return
+    shot = battle.shots[battle.n_shots]
+    battle.n_shots += 1
+    shot.source, shot.target, shot.x, shot.y = unit.id, target.id, unit.x, unit.y
+    shot.speed, shot.lands_at = unit.weapon.missile_speed, battle.loop + delay
+
+
+@rule
+def fly_shots(battle: Battle) -> None:
+    """Missiles home in, outlive their shooter and are lost with their target."""
+    kept = 0
+    for index in range(battle.n_shots):
+        shot = battle.shots[index]
+        target = battle.units[shot.target]
+        dx, dy = target.x - shot.x, target.y - shot.y
+        away = length(dx, dy)
+        if away <= shot.speed + target.radius if shot.speed > 0 else battle.loop >= shot.lands_at:
+            hit(battle, battle.units[shot.source], target)
+        elif target.life > 0:
+            if shot.speed > 0:
+                shot.x += dx * shot.speed / away
+                shot.y += dy * shot.speed / away
+            battle.shots[kept] = shot
+            kept += 1
+    battle.n_shots = kept

@@ -1,0 +1,58 @@
+"""Which actions an agent may take, and the order that each gives."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from emix.envs.battle.engine.geometry import distance
+from emix.envs.battle.engine.orders import order_move, order_stop, order_target
+from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, NO_OP, SHOOT_RANGE, STOP_ACTION
+from emix.envs.battle.records import OPEN, Battle, rule
+
+# North, south, east, west.
+MOVE_X = (0.0, 0.0, 1.0, -1.0)
+MOVE_Y = (1.0, -1.0, 0.0, 0.0)
+
+
+@rule
+def is_on_map(battle: Battle, column: int, row: int) -> bool:
+    return 0 <= column < battle.width and 0 <= row < battle.height
+
+
+@rule
+def write_masks(battle: Battle, available: NDArray[Any]) -> None:
+    """Fill `available`, [N, A]."""
+    probe = battle.args.move_amount / 2
+    for agent in range(battle.n_allies):
+        unit = battle.units[agent]
+        for action in range(battle.layout.n_actions):
+            available[agent, action] = False
+        if unit.life <= 0:
+            available[agent, NO_OP] = True
+            continue
+        available[agent, STOP_ACTION] = True
+        for way in range(4):
+            column, row = int(unit.x + probe * MOVE_X[way]), int(unit.y + probe * MOVE_Y[way])
+            walkable = is_on_map(battle, column, row) and battle.cells[column, row] == OPEN
+            available[agent, FIRST_MOVE + way] = walkable
+        first, end = (0, battle.n_allies) if unit.heals else (battle.n_allies, battle.n_units)
+        for index in range(first, end):
+            other = battle.units[index]
+            if other.life > 0 and not (unit.heals and other.heals):
+                available[agent, FIRST_TARGET + index - first] = distance(unit, other) <= SHOOT_RANGE
+
+
+@rule
+def give_orders(battle: Battle, actions: NDArray[Any]) -> None:
+    """Pass on `actions`, [N], which must be available."""
+    reach = battle.args.move_amount
+    for agent in range(battle.n_allies):
+        unit, action = battle.units[agent], actions[agent]
+        unit.last_action = action
+        if action >= FIRST_TARGET:
+            order_target(unit, action - FIRST_TARGET + (0 if unit.heals else battle.n_allies))
+        elif action >= FIRST_MOVE:
+            way = action - FIRST_MOVE
+            order_move(unit, unit.x + reach * MOVE_X[way], unit.y + reach * MOVE_Y[way])
+        elif action == STOP_ACTION:
+            order_stop(unit)

@@ -1,0 +1,85 @@
+"""The sizes and constants that SMAC derives from a map."""
+
+from dataclasses import dataclass
+
+from emix.envs.battle.scenario import Group, Scenario, type_names
+from emix.envs.protocol import EnvSpec
+
+NO_OP, STOP_ACTION, FIRST_MOVE, FIRST_TARGET = 0, 1, 2, 6
+SIGHT_RANGE = 9.0
+SHOOT_RANGE = 6.0
+
+
+@dataclass(frozen=True)
+class Layout:
+    n_actions: int
+    type_bits: int
+    ally_shields: bool
+    enemy_shields: bool
+    has_healers: bool
+    episode_limit: int
+    max_reward: float
+    playable_width: float
+    playable_height: float
+
+
+def head_count(groups: list[Group]) -> int:
+    return sum(group.count for group in groups)
+
+
+def type_bit(scenario: Scenario, name: str, is_enemy: bool) -> int:
+    if is_enemy:
+        return (scenario.enemy_types or type_names(scenario.enemies)).index(name)
+    return type_names(scenario.allies).index(name)
+
+
+def layout_of(scenario: Scenario) -> Layout:
+    allies, enemies = (
+        [scenario.units[group.unit] for group in groups for _ in range(group.count)]
+        for groups in (scenario.allies, scenario.enemies)
+    )
+    n_types = max(len(type_names(scenario.allies)), len(type_names(scenario.enemies)))
+    n_patients = len(allies) if any(unit.healer for unit in allies) else 0
+    args = scenario.env_args
+    west, south, east, north = scenario.playable_area
+    return Layout(
+        n_actions=FIRST_TARGET + max(len(enemies), n_patients),
+        type_bits=n_types if n_types > 1 else 0,
+        ally_shields=any(unit.shield for unit in allies),
+        enemy_shields=any(unit.shield for unit in enemies),
+        has_healers=any(unit.healer for unit in allies + enemies),
+        episode_limit=scenario.episode_limit,
+        max_reward=args.reward_win
+        + sum(unit.life + unit.shield + args.reward_death_value for unit in enemies),
+        playable_width=east - west,
+        playable_height=north - south,
+    )
+
+
+def spec_of(scenario: Scenario) -> EnvSpec:
+    layout, args = layout_of(scenario), scenario.env_args
+    n_agents, n_enemies = head_count(scenario.allies), head_count(scenario.enemies)
+    ally_health, enemy_health = 1 + layout.ally_shields, 1 + layout.enemy_shields
+
+    enemy_block = 4 + args.obs_all_health * enemy_health + layout.type_bits
+    ally_block = 4 + args.obs_all_health * ally_health + layout.type_bits
+    ally_block += args.obs_last_action * layout.n_actions
+    own_block = (args.obs_all_health or args.obs_own_health) * ally_health + layout.type_bits
+    obs_size = 4 + 8 * args.obs_pathing_grid + n_enemies * enemy_block + (n_agents - 1) * ally_block
+    obs_size += own_block + 2 * args.obs_timestep_number  # SMAC puts a stray 0 before the time
+
+    actions_size = args.state_last_action * n_agents * layout.n_actions
+    state_size = n_agents * (3 + ally_health + layout.type_bits)
+    state_size += (
+        n_enemies * (2 + enemy_health + layout.type_bits) + actions_size + args.state_timestep_number
+    )
+    ends_with_actions = not (args.obs_instead_of_state or args.state_timestep_number)
+    return EnvSpec(
+        n_agents=n_agents,
+        n_actions=layout.n_actions,
+        obs_size=obs_size,
+        state_size=n_agents * obs_size if args.obs_instead_of_state else state_size,
+        episode_limit=scenario.episode_limit,
+        has_wins=True,
+        state_action_size=actions_size if ends_with_actions else 0,
+    )

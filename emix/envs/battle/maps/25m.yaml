@@ -1,0 +1,8 @@
+# Source: 25m.SC2Map and the map registry of oxwhirl/smac, commit d6aab33.
+terrain: band
+episode_limit: 150
+allies:
+  - {unit: marine, count: 25, at: [9, 16]}
+enemies:
+  - {unit: marine, count: 25, at: [23, 16]}
+enemy_order: {kind: attack_move, to: [9, 16]}

@@ -1,0 +1,142 @@
+"""Fill a battle's record from a scenario, turning seconds into game loops."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from emix.envs.battle import records
+from emix.envs.battle.interface.layout import layout_of, type_bit
+from emix.envs.battle.placement import Placed
+from emix.envs.battle.records import LOOPS_PER_SECOND, Battle, Unit
+from emix.envs.battle.scenario import BLOCKED, CLIFF, WALKABLE, Scenario
+from emix.envs.battle.units import Healer, Rules, UnitType, Weapon
+
+CELLS = {WALKABLE: records.OPEN, CLIFF: records.CLIFF, BLOCKED: records.WALL}
+MOVES = {"ground": records.GROUND, "stride": records.STRIDE, "air": records.AIR}
+
+
+def pack(scenario: Scenario, allies: list[Placed], enemies: list[Placed], copies: int) -> NDArray[Any]:
+    battles = np.zeros(copies, records.BATTLE)
+    battle = battles[0]
+    battle.n_allies, battle.n_units = len(allies), len(allies) + len(enemies)
+    _fill(battle.args, **scenario.env_args.model_dump())
+    _fill(battle.layout, **asdict(layout_of(scenario)))
+    _pack_rules(battle.rules, scenario.rules)
+    _pack_terrain(battle, scenario.terrain)
+    order = scenario.enemy_order
+    battle.enemies_hunt, battle.enemies_march = order.kind == "hunt", order.kind == "attack_move"
+    if order.to:
+        battle.march_segment[:] = *order.to, *(order.or_as_far_as or order.to)
+
+    placed = allies + enemies
+    kinds = [scenario.units[unit.name] for unit in placed]
+    for index, (name, x, y, rank) in enumerate(placed):
+        unit, is_enemy = battle.units[index], index >= len(allies)
+        _fill(unit, id=index, is_enemy=is_enemy, start_x=x, start_y=y, start_rank=rank)
+        continues = index not in (0, len(allies)) and placed[index - 1].name == name
+        unit.first_of_kind = battle.units[index - 1].first_of_kind if continues else index
+        unit.type_bit = type_bit(scenario, name, is_enemy)
+        _pack_unit(unit, kinds[index], scenario.rules)
+        battle.damage[index, : len(kinds)] = [_damage(kinds[index].weapon, victim) for victim in kinds]
+    battle.top_speed = battle.units["speed"].max()
+    battles[1:] = battles[:1]
+    return battles
+
+
+def _fill(record: Any, **values: Any) -> None:
+    for name, value in values.items():
+        record[name] = value
+
+
+def _loops(seconds: float) -> int:
+    """Return the first game loop by which `seconds` have passed."""
+    return math.ceil(seconds * LOOPS_PER_SECOND - 1e-6)
+
+
+def _pack_rules(record: Any, rules: Rules) -> None:
+    _fill(record, **rules.model_dump())
+    record.shield_per_second /= LOOPS_PER_SECOND
+    for name in Rules.model_fields:
+        if name.endswith(("_delay", "_period", "_memory")):
+            record[name] *= LOOPS_PER_SECOND
+
+
+def _pack_terrain(battle: Battle, rows: list[str]) -> None:
+    cells = np.array([[CELLS[symbol] for symbol in row] for row in reversed(rows)]).T
+    battle.width, battle.height = cells.shape
+    battle.cells[: battle.width, : battle.height] = cells
+    neighbourhoods = sliding_window_view(np.pad(cells, 1, constant_values=records.WALL), (3, 3))
+    battle.near_wall[: battle.width, : battle.height] = (neighbourhoods != records.OPEN).any(axis=(2, 3))
+    xs, ys = np.nonzero(cells == records.OPEN)
+    battle.has_obstacles = len(xs) != (np.ptp(xs) + 1) * (np.ptp(ys) + 1)
+
+
+def _pack_unit(unit: Unit, kind: UnitType, rules: Rules) -> None:
+    turn = math.radians(min(kind.turning_rate / LOOPS_PER_SECOND, 180))
+    _fill(
+        unit,
+        moves=MOVES[kind.moves],
+        radius=kind.radius,
+        # No wider than a cell, so that every walkable cell can be walked.
+        wall_radius=min(kind.inner_radius or kind.radius, 0.5) - rules.overlap,
+        speed=kind.speed / LOOPS_PER_SECOND,
+        acceleration=kind.acceleration / LOOPS_PER_SECOND**2,
+        # Rounded, because the last bit of a sine differs between maths libraries.
+        turn_cosine=round(math.cos(turn), 9),
+        turn_sine=round(math.sin(turn), 9),
+        max_life=kind.life,
+        max_shield=kind.shield,
+        armour=kind.armour,
+        life_per_loop=kind.life_per_second / LOOPS_PER_SECOND,
+        heals=kind.healer is not None,
+        healable="biological" in kind.attributes and "structure" not in kind.attributes,
+        cooldown_scale=kind.cooldown_scale,
+    )
+    if kind.weapon:
+        _pack_weapon(unit.weapon, kind.weapon, rules)
+    if kind.healer:
+        _pack_healer(unit.healer, kind.healer)
+
+
+def _pack_weapon(record: Any, weapon: Weapon, rules: Rules) -> None:
+    _fill(
+        record,
+        period=weapon.period * LOOPS_PER_SECOND,
+        windup=_loops(weapon.windup),
+        backswing=_loops(weapon.backswing),
+        range=weapon.range,
+        range_slop=weapon.range_slop,
+        arc_cosine=round(math.cos(math.radians(min(weapon.arc / 2 + rules.arc_slop, 180))), 9),
+    )
+    if weapon.missile_speed is not None:
+        _fill(record, effect=records.MISSILE, missile_speed=weapon.missile_speed / LOOPS_PER_SECOND)
+    elif weapon.second_hit_after is not None:
+        _fill(record, effect=records.DOUBLE, follow_up=max(1, _loops(weapon.second_hit_after)))
+    elif weapon.blast_radius is not None:
+        _fill(record, effect=records.BLAST, splash_radius=weapon.blast_radius)
+    elif beams := weapon.beams:
+        _fill(
+            record,
+            effect=records.BEAMS,
+            follow_up=max(1, _loops(beams.sweep)),
+            splash_radius=beams.radius,
+            beam_length=beams.length,
+            splash_delay=_loops(beams.splash_delay),
+            target_delay=_loops(beams.sweep + beams.target_delay),
+        )
+
+
+def _pack_healer(record: Any, healer: Healer) -> None:
+    _fill(record, **healer.model_dump(exclude={"life_per_second", "energy_per_second"}))
+    record.life_per_loop = healer.life_per_second / LOOPS_PER_SECOND
+    record.energy_per_loop = healer.energy_per_second / LOOPS_PER_SECOND
+
+
+def _damage(weapon: Weapon | None, victim: UnitType) -> float:
+    if weapon is None or (victim.moves == "air" and not weapon.hits_air):
+        return -1
+    return weapon.damage + sum(weapon.bonus.get(attribute, 0) for attribute in set(victim.attributes))

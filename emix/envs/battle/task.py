@@ -1,0 +1,45 @@
+"""The family of battle tasks: SMAC's maps by name, and users' maps by file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env_args import parse_env_args
+from emix.envs.battle.interface.layout import spec_of
+from emix.envs.battle.placement import place_armies
+from emix.envs.battle.scenario import FORMAT, Scenario, built_in_maps, read_scenario
+from emix.envs.protocol import EnvSpec
+from emix.errors import EmixError
+from emix.schema import check_format, check_name, parse
+
+
+def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    maps = built_in_maps()
+    path = maps.get(reference) or Path(reference).expanduser()
+    scenario = read_scenario(path).model_copy(update={"env_args": parse_env_args(options)})
+    if reference not in maps:
+        _check_own_map(path, scenario)
+    return path.stem, scenario.model_dump(mode="json")
+
+
+def env_spec(definition: Mapping[str, Any]) -> EnvSpec:
+    return spec_of(scenario_of(definition))
+
+
+def open_env(definition: Mapping[str, Any], capacity: int) -> BattleEnv:
+    return BattleEnv(scenario_of(definition), capacity)
+
+
+def scenario_of(definition: Mapping[str, Any]) -> Scenario:
+    check_format(definition, FORMAT, "The task's definition")
+    return parse(Scenario, definition, "The task's definition")
+
+
+def _check_own_map(path: Path, scenario: Scenario) -> None:
+    try:
+        if check_name(path.stem) in built_in_maps():
+            raise EmixError(f"its results would pass for those of SMAC's {path.stem}. Rename the file.")
+        place_armies(scenario)
+    except EmixError as error:
+        raise EmixError(f"{path}: {error}") from None

@@ -1,0 +1,60 @@
+"""What training needs from an environment.
+
+Axes: E episodes played side by side, N agents, A actions, O observation size, S state size.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class EnvSpec:
+    n_agents: int
+    n_actions: int
+    obs_size: int
+    state_size: int
+    episode_limit: int
+    has_wins: bool = False
+    # How many entries at the end of the state hold the last joint action, which COMA leaves out.
+    state_action_size: int = 0
+
+
+class EpisodeLostError(RuntimeError):
+    """The game crashed or hung. Its episodes in progress are void, and the next `reset` restarts it."""
+
+
+class BatchEnv(ABC):
+    """Up to `capacity` episodes side by side, whose results are written in place into the arrays below.
+
+    In a simulator an episode depends on its seed and its actions alone, not on its slot or on earlier
+    episodes. That is why a checkpoint needs nothing from the environment.
+    """
+
+    #: The version of the rules or of the game. Results from different versions are never pooled.
+    version: str
+
+    def __init__(self, spec: EnvSpec, capacity: int) -> None:
+        self.spec = spec
+        self.capacity = capacity
+        self.obs = np.zeros((capacity, spec.n_agents, spec.obs_size), np.float32)
+        self.state = np.zeros((capacity, spec.state_size), np.float32)
+        self.available = np.zeros((capacity, spec.n_agents, spec.n_actions), np.bool_)
+        self.reward = np.zeros(capacity, np.float64)
+        self.running = np.zeros(capacity, np.bool_)
+        # An episode that stopped running without terminating was cut short by the time limit.
+        self.terminated = np.zeros(capacity, np.bool_)
+        self.won = np.zeros(capacity, np.bool_)
+
+    @abstractmethod
+    def reset(self, seeds: NDArray[np.uint64]) -> None:
+        """Start one episode per seed in the first slots, and stop the other slots."""
+
+    @abstractmethod
+    def step(self, actions: NDArray[np.int64]) -> None:
+        """Advance the running slots by `actions`, [capacity, N]. The other slots keep their last values."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what the environment holds outside this process."""

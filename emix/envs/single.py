@@ -1,0 +1,144 @@
+"""One environment with the methods of SMAC's `StarCraft2Env`, for code written for PyMARL."""
+
+import os
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emix.envs.tasks import Task, find_task
+from emix.errors import EmixError
+
+
+def make_env(
+    task: str | os.PathLike[str] | None = None, seed: int | None = None, **env_args: Any
+) -> "SingleEnv":
+    """Return one environment of `task`: a map's name, a map file or a grid task's name.
+
+    `env_args` are the task's settings. A battle takes the keys of PyMARL's `sc2.yaml`, `map_name` included.
+    """
+    map_name = env_args.pop("map_name", None)
+    reference = task or map_name
+    if not isinstance(reference, str | os.PathLike):
+        raise EmixError("make_env needs the name of a task, as in make_env('3m').")
+    if map_name not in (None, reference):
+        raise EmixError(f"The task is {task!r} but map_name is {map_name!r}. Give only one of them.")
+    if seed is not None and (not isinstance(seed, Integral) or isinstance(seed, bool) or seed < 0):
+        raise EmixError(f"The seed should be None or a whole number from 0, not {seed!r}.")
+    return SingleEnv(find_task(os.fspath(reference), options=env_args), seed)
+
+
+class SingleEnv:
+    def __init__(self, task: Task, seed: int | None) -> None:
+        self.map_name = task.name
+        self._env = task.open(1)
+        self._seed = seed
+        self._episode_seeds = np.random.default_rng(seed)
+        self._has_been_reset = False
+        # SMAC keeps quiet about a timeout unless told to continue. Other tasks always flag it.
+        self._flags_timeouts = task.definition.get("env_args", {}).get("continuing_episode", True)
+        self._info: dict[str, Any] = {}
+        self.n_agents = self._env.spec.n_agents
+        self.n_actions = self._env.spec.n_actions
+        self.episode_limit = self._env.spec.episode_limit
+        self.battles_won = self.battles_game = self.timeouts = 0
+
+    def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
+        self._env.reset(self._episode_seeds.integers(2**64, size=1, dtype=np.uint64))
+        self._has_been_reset = True
+        return self.get_obs(), self.get_state()
+
+    def step(self, actions: Iterable[Any]) -> tuple[float, bool, dict[str, Any]]:
+        """Return the reward, whether the episode is over, and `info`. Past the end, nothing changes."""
+        env = self._env
+        chosen = [int(action) for action in actions]
+        if len(chosen) != self.n_agents:
+            raise EmixError(f"step needs one action for each of {self.n_agents} agents, not {len(chosen)}.")
+        for agent, action in enumerate(chosen):
+            # The errors are SMAC's: IndexError past the last action, and AssertionError for a masked one.
+            if action < 0 or not self._current(env.available)[agent, action]:
+                raise AssertionError(f"Agent {agent} cannot perform action {action}")
+        if not env.running[0]:
+            return 0.0, True, dict(self._info)
+        env.step(np.array([chosen], np.int64))
+        return self._result()
+
+    def _result(self) -> tuple[float, bool, dict[str, Any]]:
+        env = self._env
+        is_over = not env.running[0]
+        timed_out = is_over and not env.terminated[0]
+        self._info = {"battle_won": bool(env.won[0])} if env.spec.has_wins else {}
+        if hasattr(env, "casualties"):
+            self._info["dead_allies"], self._info["dead_enemies"] = env.casualties(0)
+        if timed_out and self._flags_timeouts:
+            self._info["episode_limit"] = True
+        self.battles_game += is_over
+        self.battles_won += bool(env.won[0])
+        self.timeouts += timed_out
+        return float(env.reward[0]), is_over, dict(self._info)
+
+    def get_obs(self) -> list[NDArray[np.float32]]:
+        return list(self._current(self._env.obs).copy())
+
+    def get_obs_agent(self, agent_id: int) -> NDArray[np.float32]:
+        return self._current(self._env.obs)[agent_id].copy()
+
+    def get_state(self) -> NDArray[np.float32]:
+        return self._current(self._env.state).copy()
+
+    def get_avail_actions(self) -> list[list[int]]:
+        return self._current(self._env.available).astype(int).tolist()
+
+    def get_avail_agent_actions(self, agent_id: int) -> list[int]:
+        return self._current(self._env.available)[agent_id].astype(int).tolist()
+
+    def get_obs_size(self) -> int:
+        return self._env.spec.obs_size
+
+    def get_state_size(self) -> int:
+        return self._env.spec.state_size
+
+    def get_total_actions(self) -> int:
+        return self.n_actions
+
+    def get_env_info(self) -> dict[str, Any]:
+        agent_features, enemy_features = getattr(self._env, "state_features", ([], []))
+        return {
+            "state_shape": self.get_state_size(),
+            "obs_shape": self.get_obs_size(),
+            "n_actions": self.n_actions,
+            "n_agents": self.n_agents,
+            "episode_limit": self.episode_limit,
+            "agent_features": list(agent_features),
+            "enemy_features": list(enemy_features),
+        }
+
+    def get_stats(self) -> dict[str, float]:
+        """As in SMAC, this raises ZeroDivisionError until an episode has ended, and a draw is a timeout."""
+        return {
+            "battles_won": self.battles_won,
+            "battles_game": self.battles_game,
+            "battles_draw": self.timeouts,
+            "win_rate": self.battles_won / self.battles_game,
+            "timeouts": self.timeouts,
+            "restarts": 0,
+        }
+
+    def seed(self) -> int | None:
+        return self._seed
+
+    def render(self, mode: str = "human") -> None:
+        raise EmixError("There is no live view. `emix replay RUN` animates a trained run.")
+
+    def save_replay(self) -> None:
+        raise EmixError("There are no game replays to save. `emix replay RUN` animates a trained run.")
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _current(self, array: NDArray[Any]) -> NDArray[Any]:
+        if not self._has_been_reset:
+            raise KeyError("There are no units yet. Call reset() first.")
+        return array[0]

@@ -1,0 +1,96 @@
+"""Turn a task's name into a record that defines it, and that record into an environment."""
+
+import re
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, Protocol, cast
+
+from emix.envs.protocol import BatchEnv, EnvSpec
+from emix.errors import EmixError, unknown_name
+from emix.schema import Name, Record
+
+Backend = Literal["sim", "sc2"]
+BACKENDS: tuple[Backend, ...] = ("sim", "sc2")
+
+# Imported on use, so that a task needs only its own family's packages.
+FAMILY_MODULES = {
+    "battle": "emix.envs.battle.task",
+    "sc2": "emix.envs.sc2.task",
+    "predator_prey": "emix.envs.grid.predator_prey",
+    "stag_hunt": "emix.envs.grid.stag_hunt",
+    "pettingzoo": "emix.envs.zoo.task",
+}
+GRID_TASK_EXAMPLES = ("predator_prey_easy", "predator_prey_10", "predator_prey_20", "stag_hunt")
+
+
+class Family(Protocol):
+    """The functions that the module of a family of tasks provides."""
+
+    def define(self, reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+        """Return the task's name and its whole definition as plain data, or raise `EmixError`."""
+
+    def env_spec(self, definition: Mapping[str, Any]) -> EnvSpec: ...
+
+    def open_env(self, definition: Mapping[str, Any], capacity: int) -> BatchEnv: ...
+
+
+class Task(Record):
+    """Everything that defines a task, as a run's `config.json` stores it."""
+
+    name: Name
+    family: Literal["battle", "sc2", "predator_prey", "stag_hunt", "pettingzoo"]
+    definition: dict[str, Any]
+
+    @property
+    def backend(self) -> Backend:
+        return "sc2" if self.family == "sc2" else "sim"
+
+    @property
+    def source(self) -> str:
+        """Where its figures come from, in words."""
+        return {"sc2": "StarCraft II", "pettingzoo": "PettingZoo"}.get(self.family, "the simulator")
+
+    @property
+    def runs_user_code(self) -> bool:
+        """Whether opening the task imports a module that its definition names."""
+        return self.family == "pettingzoo"
+
+    def spec(self) -> EnvSpec:
+        return _family(self.family).env_spec(self.definition)
+
+    def open(self, capacity: int) -> BatchEnv:
+        return _family(self.family).open_env(self.definition, capacity)
+
+
+def find_task(reference: str, backend: str = "sim", options: Mapping[str, Any] | None = None) -> Task:
+    """Resolve a map's name, a map file, a grid task's name or `pettingzoo:module`."""
+    if backend not in BACKENDS:
+        raise unknown_name("backend", backend, BACKENDS)
+    family = _family_of(reference)
+    if backend == "sc2":
+        if reference not in map_names():
+            raise EmixError(f"StarCraft II plays only SMAC's maps, not {reference!r}. Use the backend sim.")
+        family = "sc2"
+    name, definition = _family(family).define(reference, options or {})
+    return Task.model_validate({"name": name, "family": family, "definition": definition})
+
+
+def map_names() -> list[str]:
+    return sorted(path.stem for path in (Path(__file__).parent / "battle" / "maps").glob("*.yaml"))
+
+
+def _family_of(reference: str) -> str:
+    if re.fullmatch(r"predator_prey_(easy|[0-9]{1,9})", reference):
+        return "predator_prey"
+    if reference == "stag_hunt":
+        return "stag_hunt"
+    if reference.startswith("pettingzoo:"):
+        return "pettingzoo"
+    if reference in map_names() or reference.endswith((".yaml", ".yml")):
+        return "battle"
+    raise unknown_name("task", reference, [*map_names(), *GRID_TASK_EXAMPLES])
+
+
+def _family(name: str) -> Family:
+    return cast(Family, import_module(FAMILY_MODULES[name]))
