@@ -1,0 +1,70 @@
+"""The recurrent network that all agents share: linear, ReLU, GRU, linear."""
+
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from emix.envs.protocol import EnvSpec
+from emix.learning.episodes import Batch
+from emix.learning.kernels.agent import CompiledActor, unroll
+from emix.learning.kernels.matmul import LANES
+from emix.learning.settings import Settings
+from emix.learning.shapes import require_shape
+
+
+class Actor(Protocol):
+    """The network one step at a time, for E episodes side by side. It carries their hidden states."""
+
+    def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
+        """Return outputs [E, N, A], valid where `active` [E]. Previous actions [E, N] are -1 at the start."""
+
+
+class Agent(nn.Module):
+    """Reads [observation, previous action, agent id], and gives a Q-value or a logit for each action."""
+
+    def __init__(self, spec: EnvSpec, settings: Settings) -> None:
+        super().__init__()
+        hidden = settings.rnn_hidden_dim
+        self.spec = spec
+        self.compiled = settings.uses_kernels and hidden % LANES == 0
+        self.fc1 = nn.Linear(spec.obs_size + spec.n_actions + spec.n_agents, hidden)
+        self.rnn = nn.GRU(hidden, hidden)
+        self.fc2 = nn.Linear(hidden, spec.n_actions)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Replay each episode from a zero hidden state. Return [S, N, A]."""
+        require_shape("The observations", batch.obs, len(batch.time), self.spec.n_agents, self.spec.obs_size)
+        if self.compiled:
+            return unroll(batch, list(self.parameters()))
+        slots = batch.slots_per_episode.tolist()
+        features = self.encode(batch.obs, batch.previous_actions_onehot)
+        padded = pad_sequence(list(features.split(slots)))  # [longest, episodes, N, hidden]
+        hidden = self.rnn(padded.flatten(1, 2))[0].view_as(padded)
+        episode = (batch.time == 0).cumsum(0) - 1
+        return self.fc2(hidden[batch.time, episode])
+
+    def encode(self, obs: Tensor, previous_actions_onehot: Tensor) -> Tensor:
+        ids = torch.eye(self.spec.n_agents, device=obs.device).expand(len(obs), -1, -1)
+        return self.fc1(torch.cat([obs, previous_actions_onehot, ids], -1)).relu()
+
+    def actor(self, episodes: int) -> Actor:
+        if self.compiled:
+            return CompiledActor(self.spec, list(self.parameters()), episodes)
+        return _PlainActor(self)
+
+
+class _PlainActor:
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.hidden: Tensor | None = None
+
+    @torch.no_grad()
+    def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
+        agent, device = self.agent, self.agent.fc1.weight.device
+        onehot = torch.tensor(previous_actions[..., None] == np.arange(agent.spec.n_actions), device=device)
+        features = agent.encode(torch.tensor(obs, device=device), onehot.float())
+        output, self.hidden = agent.rnn(features.flatten(0, 1)[None], self.hidden)
+        return agent.fc2(output.view_as(features)).cpu().numpy()

@@ -1,0 +1,101 @@
+"""Episodes as they are played, and batches of them as learners read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Episode:
+    """L transitions in L + 1 slots. The action in the last slot was chosen but never executed."""
+
+    obs: NDArray[np.float32]  # [L + 1, N, obs size]
+    state: NDArray[np.float32]  # [L + 1, state size]
+    available: NDArray[np.bool_]  # [L + 1, N, A]
+    actions: NDArray[np.int64]  # [L + 1, N]
+    reward: NDArray[np.float32]  # [L]
+    terminated: bool  # false if the time limit cut it short
+
+    def __post_init__(self) -> None:
+        # NumPy promotes to float64 at the slightest cause, and the kernels read float32.
+        for name in ("obs", "state", "reward"):
+            object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
+
+    def __len__(self) -> int:
+        return len(self.reward)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(
+            array.nbytes for array in (self.obs, self.state, self.available, self.actions, self.reward)
+        )
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Episodes laid end to end. Transition m leads from slot `now[m]` to slot `next[m]`."""
+
+    obs: Tensor  # [S, N, obs size]
+    state: Tensor  # [S, state size]
+    available: Tensor  # [S, N, A]
+    actions: Tensor  # [S, N]
+    time: Tensor  # [S], steps since the episode began
+    now: Tensor  # [M]
+    next: Tensor  # [M]
+    reward: Tensor  # [M, 1]
+    last: Tensor  # [M], true where the episode ends, for whatever reason
+    terminated: Tensor  # [M], true where it ends in a terminal state
+    slots_per_episode: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, episodes: Sequence[Episode], device: str = "cpu") -> Self:
+        lengths = np.array([len(episode) for episode in episodes])
+        ends = lengths.cumsum()
+        time = np.arange(ends[-1] + len(lengths)) - np.repeat(
+            (lengths + 1).cumsum() - lengths - 1, lengths + 1
+        )
+        following = np.flatnonzero(time)
+        last, terminated = np.zeros((2, ends[-1]), np.bool_)
+        last[ends - 1] = True
+        terminated[ends - 1] = [episode.terminated for episode in episodes]
+
+        def tensor(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array).to(device)
+
+        def joined(field: str) -> Tensor:
+            # torch aligns its memory, and BLAS may round differently when the alignment differs.
+            parts = [getattr(episode, field) for episode in episodes]
+            like = torch.from_numpy(parts[0])
+            whole = like.new_empty(sum(map(len, parts)), *like.shape[1:])
+            np.concatenate(parts, out=whole.numpy())
+            return whole.to(device)
+
+        return cls(
+            obs=joined("obs"),
+            state=joined("state"),
+            available=joined("available"),
+            actions=joined("actions"),
+            time=tensor(time),
+            now=tensor(following - 1),
+            next=tensor(following),
+            reward=joined("reward")[:, None],
+            last=tensor(last),
+            terminated=tensor(terminated),
+            slots_per_episode=lengths + 1,
+        )
+
+    @cached_property
+    def actions_onehot(self) -> Tensor:
+        """[S, N, A]"""
+        return torch.nn.functional.one_hot(self.actions, self.available.shape[-1]).float()
+
+    @cached_property
+    def previous_actions_onehot(self) -> Tensor:
+        """[S, N, A], all zero in an episode's first slot."""
+        return self.actions_onehot.roll(1, 0) * (self.time > 0)[:, None, None]

@@ -1,0 +1,48 @@
+"""What the training loop asks of an algorithm."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from torch import nn
+
+from emix.envs.protocol import EnvSpec
+from emix.learning.agent import Agent
+from emix.learning.episodes import Batch, Episode
+from emix.learning.exploration import epsilon_greedy
+from emix.learning.settings import Settings
+
+
+class Learner(nn.Module, ABC):
+    """An algorithm that trains `self.agent`. Evaluation takes that network's best available action.
+
+    A checkpoint holds `state_dict()` and torch's random state. So keep all that changes in training in
+    submodules, parameters or buffers, and resuming is exact with no further code.
+    """
+
+    settings_class: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, spec: EnvSpec, settings: Settings) -> None:
+        super().__init__()
+        self.spec = spec
+        self.settings = settings
+        self.agent = Agent(spec, settings)
+
+    def explore(
+        self, outputs: np.ndarray, available: np.ndarray, epsilon: float, draws: np.ndarray
+    ) -> np.ndarray:
+        """Choose training actions [E, N] from the agent's outputs [E, N, A] and uniform draws [E, N]."""
+        return epsilon_greedy(outputs, available, epsilon, draws)
+
+    def prepare(self, episode: Episode) -> Episode:
+        """Return the episode as the learner should see it. Reported returns come from the original."""
+        return episode
+
+    @abstractmethod
+    def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:
+        """Learn from one batch, and return metrics by their full names, such as `learn/loss`.
+
+        Args:
+            episode: How many episodes had been played before those that brought this update about.
+            epsilon: The ε with which the latest episodes were played.
+        """

@@ -1,0 +1,105 @@
+"""Double Q-learning through a mixer. IQL, VDN and QMIX differ in `make_mixer` alone."""
+
+from abc import abstractmethod
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from emix.envs.protocol import EnvSpec
+from emix.learning.episodes import Batch
+from emix.learning.learner import Learner
+from emix.learning.optimiser import Optimiser
+from emix.learning.settings import QSettings
+from emix.learning.shapes import require_shape
+from emix.learning.targets import frozen_copy, lambda_returns, only_available, value_of
+
+
+class QValues(NamedTuple):
+    """K is 1 for a team value, and N if the mixer leaves each agent its own."""
+
+    taken: Tensor  # [S, N], online value of the action taken
+    best: Tensor  # [S, N], target value of the action that the online network prefers
+    total: Tensor  # [M, K], Q_t
+    next_total: Tensor  # [M, K], min over i of Qbar_i at t + 1
+
+
+class QLearner(Learner):
+    settings_class: ClassVar[type[QSettings]] = QSettings
+    settings: QSettings
+    refreshed_at: Tensor
+    mixers_refreshed: Tensor
+
+    def __init__(self, spec: EnvSpec, settings: QSettings) -> None:
+        super().__init__(spec, settings)
+        self.mixer = self.make_mixer()
+        self.optimiser = Optimiser(self.parameters(), settings)
+        self.target_agent = frozen_copy(self.agent)
+        self.target_mixers = nn.ModuleList(frozen_copy(self.mixer) for _ in range(settings.target_mixers))
+        self.register_buffer("refreshed_at", torch.tensor(0))
+        self.register_buffer("mixers_refreshed", torch.tensor(1))
+
+    @abstractmethod
+    def make_mixer(self) -> nn.Module:
+        """Return a module that maps the agents' values [S, N] and the state [S, state size] to [S, K]."""
+
+    def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:
+        values = self.values(batch)
+        targets = self.targets(batch, batch.reward, values)
+        return self.descend(values.total, targets, episode)
+
+    def values(self, batch: Batch) -> QValues:
+        q = self.agent(batch)
+        taken = value_of(batch.actions, q)
+        with torch.no_grad():
+            target_q = self.target_agent(batch)
+            if self.settings.soft_target:
+                best = only_available(target_q, batch.available).logsumexp(-1)
+            else:
+                best = value_of(only_available(q, batch.available).max(-1).indices, target_q)
+            next_total = torch.stack([mixer(best, batch.state) for mixer in self.target_mixers]).amin(0)
+        total = self.mixer(taken, batch.state)
+        require_shape("The mixer's output", total, len(taken), total.numel() // len(taken))
+        return QValues(taken, best, total.index_select(0, batch.now), next_total.index_select(0, batch.next))
+
+    def targets(self, batch: Batch, reward: Tensor, values: QValues) -> Tensor:
+        gamma, td_lambda = self.settings.gamma, self.settings.td_lambda
+        return lambda_returns(batch, reward, values.next_total, gamma=gamma, td_lambda=td_lambda)
+
+    def descend(
+        self, total: Tensor, targets: Tensor, episode: int, penalty: Tensor | float = 0.0
+    ) -> dict[str, float]:
+        """Take one step on mean (Q_t - y_t)² + penalty, then refresh whichever targets are due."""
+        error = total - targets
+        loss = error.square().mean()
+        (loss + penalty).backward()
+        grad_norm = self.optimiser.step()
+        self.refresh_targets(episode)
+        with torch.no_grad():
+            return {
+                "learn/loss": loss.item(),
+                "learn/grad_norm": grad_norm,
+                "learn/td_error_abs": error.abs().mean().item(),
+                "learn/q_taken_mean": total.mean().item(),
+                "learn/target_mean": targets.mean().item(),
+            }
+
+    def refresh_is_due(self, episode: int) -> bool:
+        return episode - int(self.refreshed_at) >= self.settings.target_update_interval
+
+    def refresh_targets(self, episode: int) -> None:
+        """Copy the agent and mixer 0 once per interval, and mixer i of m a share i/m of the way through it.
+
+        Mixers refreshed together would be identical, and their minimum pointless.
+        """
+        count, interval = len(self.target_mixers), self.settings.target_update_interval
+        elapsed = episode - int(self.refreshed_at)
+        for i in range(int(self.mixers_refreshed), count):
+            if elapsed * count >= i * interval:
+                self.target_mixers[i].load_state_dict(self.mixer.state_dict())
+                self.mixers_refreshed.fill_(i + 1)
+        if self.refresh_is_due(episode):
+            self.target_agent.load_state_dict(self.agent.state_dict())
+            self.target_mixers[0].load_state_dict(self.mixer.state_dict())
+            self.refreshed_at.fill_(episode)
+            self.mixers_refreshed.fill_(1)

@@ -1,0 +1,68 @@
+"""How a learner trains. The defaults are the `paper` protocol. Names are PyMARL's where it has one."""
+
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from emix.schema import Record
+
+MAX_TESTS = 100_000
+
+
+class Settings(Record):
+    #: The groups of a protocol's settings that apply to this class, the later over the earlier.
+    groups: ClassVar[tuple[str, ...]] = ("all",)
+
+    steps: int = Field(2_000_000, gt=0, le=10**10, description="Training steps of the environment.")
+    test_interval: int = Field(10_000, gt=0, description="Steps between evaluations.")
+    test_episodes: int = Field(32, gt=0, le=100_000, description="Greedy episodes per evaluation.")
+    parallel_episodes: int = Field(1, gt=0, le=1024, description="Episodes played side by side.")
+    episodes_per_update: int = Field(1, gt=0, description="New episodes between updates.")
+    batch_size: int = Field(32, gt=0, description="Episodes per update.")
+    buffer_size: int = Field(5000, gt=0, description="Episodes kept for replay.")
+
+    epsilon_start: float = Field(1.0, ge=0, le=1)
+    epsilon_finish: float = Field(0.01, ge=0, le=1)
+    epsilon_anneal_time: int = Field(50_000, gt=0, description="Steps over which ε falls.")
+
+    gamma: float = Field(0.99, ge=0, le=1)
+    td_lambda: float = Field(0.0, ge=0, le=1, description="0 gives one-step targets.")
+    bootstrap_time_limit: bool = Field(True, description="If false, a time-out counts as a terminal state.")
+    target_update_interval: int = Field(200, gt=0, description="Episodes, or for COMA critic steps.")
+
+    optimiser: Literal["rmsprop", "adam"] = "rmsprop"
+    lr: float = Field(5e-4, gt=0, le=1e30)
+    optim_alpha: float = Field(0.99, gt=0, lt=1, description="Decay of the mean squared gradient.")
+    optim_eps: float = Field(1e-5, gt=0, le=1)
+    grad_norm_clip: float = Field(10.0, gt=0)
+
+    rnn_hidden_dim: int = Field(64, gt=0, le=4096)
+    device: Literal["cpu", "cuda"] = "cpu"
+    compiled: bool = Field(True, description="If false, a CPU update runs in plain torch, as on a GPU.")
+
+    @property
+    def uses_kernels(self) -> bool:
+        return self.compiled and self.device == "cpu"
+
+    def epsilon(self, step: int) -> float:
+        fall = (self.epsilon_start - self.epsilon_finish) * step / self.epsilon_anneal_time
+        return max(self.epsilon_finish, self.epsilon_start - fall)
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.batch_size > self.buffer_size:
+            raise ValueError(f"batch_size {self.batch_size} cannot exceed buffer_size {self.buffer_size}")
+        if self.epsilon_finish > self.epsilon_start:
+            raise ValueError("epsilon_finish cannot exceed epsilon_start")
+        if self.steps > MAX_TESTS * self.test_interval:
+            raise ValueError(f"a run is limited to {MAX_TESTS:,} evaluations, so raise test_interval")
+        return self
+
+
+class QSettings(Settings):
+    groups: ClassVar[tuple[str, ...]] = ("all", "q_learning")
+
+    mixing_embed_dim: int = Field(32, gt=0, le=4096)
+    hypernet_embed: int = Field(64, gt=0, le=4096)
+    target_mixers: int = Field(1, gt=0, le=64, description="The target is the least of their values.")
+    soft_target: bool = Field(False, description="Log-sum-exp over actions in place of the best one.")

@@ -1,0 +1,157 @@
+"""Linear, ReLU, linear without ever holding the wide hidden layer for a whole batch."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from emix.compiled import kernel
+from emix.learning.kernels.matmul import LANES, Floats, add_product
+
+BLOCK_ROWS = 24  # their hidden layer stays in the first-level cache
+ZERO = np.float32(0)
+
+
+def scalar_network(network: nn.Module, x: Tensor) -> Tensor:
+    """Return `network(x[..., None])`.
+
+    With one input the network is piecewise linear, with a knot where each hidden unit crosses zero. So an
+    input costs a binary search and one line, in place of the whole hidden layer.
+    """
+    return _Scalar.apply(x.detach().flatten(), *network.parameters()).view(*x.shape, -1)
+
+
+def narrow_network(network: nn.Module, x: Tensor) -> Tensor:
+    """Return `network(x)[..., 0]` for a network with few inputs and one output."""
+    return _Narrow.apply(x.flatten(0, -2), *network.parameters()).view(x.shape[:-1])
+
+
+class _Scalar(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, *parameters: Tensor) -> Tensor:
+        w1, b1, w2, b2 = (parameter.detach().numpy() for parameter in parameters)
+        w1 = w1[:, 0]
+        # A unit with no slope is on everywhere or nowhere, as if its knot were infinitely far.
+        knots = np.divide(-b1, w1, out=np.where(b1 > 0, -np.inf, np.inf), where=w1 != 0, dtype=np.float64)
+        order = knots.argsort()
+        y, pieces = torch.empty(len(x), len(b2)), np.empty(len(x), np.int64)
+        _scalar_forward(x.numpy(), knots[order], order, w1, b1, w2, b2, pieces, y.numpy())
+        ctx.record = x.numpy(), pieces, order, w1, b1, w2
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, *d_y: Tensor) -> tuple[Tensor | None, ...]:
+        x, pieces, order, w1, b1, w2 = ctx.record
+        plain, weighted = _sums_where_on(x, pieces, order, w1, d_y[0].contiguous().numpy())
+        gradients = (w2 * weighted).sum(0)[:, None], (w2 * plain).sum(0), w1 * weighted + b1 * plain
+        return None, *(torch.from_numpy(gradient).float() for gradient in gradients), d_y[0].sum(0)
+
+
+@kernel
+def _scalar_forward(
+    x: Floats,
+    knots: np.ndarray,
+    order: np.ndarray,
+    w1: Floats,
+    b1: Floats,
+    w2: Floats,
+    b2: Floats,
+    pieces: np.ndarray,
+    y: Floats,
+) -> None:
+    slope, intercept = np.zeros((len(knots) + 1, len(b2))), np.zeros((len(knots) + 1, len(b2)))
+    for out in range(len(b2)):
+        intercept[0, out] = b2[out]
+        for unit in range(len(knots)):
+            if w1[unit] < 0:  # on at the far left, and off after its knot
+                slope[0, out] += w2[out, unit] * w1[unit]
+                intercept[0, out] += w2[out, unit] * b1[unit]
+        for piece, unit in enumerate(order):
+            change = -w2[out, unit] if w1[unit] < 0 else w2[out, unit]
+            slope[piece + 1, out] = slope[piece, out] + change * w1[unit]
+            intercept[piece + 1, out] = intercept[piece, out] + change * b1[unit]
+    for row in range(len(x)):
+        piece, span = 0, len(knots)
+        while span > 1:  # without a branch on the data, which the processor could not predict
+            half = span // 2
+            piece += half * (knots[piece + half - 1] < x[row])
+            span -= half
+        piece += knots[piece] < x[row]
+        pieces[row] = piece
+        for out in range(len(b2)):
+            y[row, out] = slope[piece, out] * x[row] + intercept[piece, out]
+
+
+@kernel
+def _sums_where_on(x: Floats, pieces: np.ndarray, order: np.ndarray, w1: Floats, d_y: Floats) -> np.ndarray:
+    """Return Σ d_y and Σ x d_y over the rows where each hidden unit is on, [2, outputs, hidden]."""
+    outputs, hidden = d_y.shape[1], len(order)
+    up_to = np.zeros((2, outputs, hidden + 1))
+    for row in range(len(x)):
+        for out in range(outputs):
+            up_to[0, out, pieces[row]] += d_y[row, out]
+            up_to[1, out, pieces[row]] += d_y[row, out] * x[row]
+    sums = np.empty((2, outputs, hidden))
+    for kind in range(2):
+        for out in range(outputs):
+            for piece in range(hidden):
+                up_to[kind, out, piece + 1] += up_to[kind, out, piece]
+            for piece, unit in enumerate(order):
+                below = up_to[kind, out, piece]
+                sums[kind, out, unit] = below if w1[unit] < 0 else up_to[kind, out, hidden] - below
+    return sums
+
+
+class _Narrow(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, *parameters: Tensor) -> Tensor:
+        w1, b1, w2, b2 = parameters
+        y = torch.empty(len(x))
+        x, w1_by_input = x.detach().contiguous(), w1.T.contiguous()
+        _narrow_forward(*(a.detach().numpy() for a in (x, w1_by_input, b1[None], w2[0], y)))
+        ctx.save_for_backward(x, w1_by_input, b1, w2)
+        return y + b2
+
+    @staticmethod
+    def backward(ctx: Any, *d_y: Tensor) -> tuple[Tensor, ...]:
+        x, w1_by_input, b1, w2 = ctx.saved_tensors
+        inputs = x.shape[1]
+        through = nn.functional.pad((w1_by_input * w2).T, (0, -inputs % LANES)).contiguous()
+        d_x, moments = torch.zeros(len(x), through.shape[1]), torch.zeros(inputs + 1, len(b1))
+        arrays = x, w1_by_input, b1[None], through, d_y[0].contiguous(), d_x, moments
+        _narrow_backward(*(array.detach().numpy() for array in arrays))
+        d_w2 = (moments[:-1] * w1_by_input).sum(0, keepdim=True) + moments[-1] * b1
+        return d_x[:, :inputs], (moments[:-1] * w2).T, moments[-1] * w2[0], d_w2, d_y[0].sum(0, keepdim=True)
+
+
+@kernel(fastmath={"contract", "reassoc"})
+def _narrow_forward(x: Floats, w1: Floats, b1: Floats, w2: Floats, y: Floats) -> None:
+    hidden = np.empty((BLOCK_ROWS, len(w2)), np.float32)
+    for first in range(0, len(x), BLOCK_ROWS):
+        block = x[first : first + BLOCK_ROWS]
+        add_product(b1, block, w1, hidden[: len(block)])
+        for row in range(len(block)):
+            total = ZERO
+            for unit in range(len(w2)):
+                total += (ZERO if hidden[row, unit] < ZERO else hidden[row, unit]) * w2[unit]
+            y[first + row] = total
+
+
+@kernel
+def _narrow_backward(
+    x: Floats, w1: Floats, b1: Floats, through: Floats, d_y: Floats, d_x: Floats, moments: Floats
+) -> None:
+    """Fill `d_x`, and `moments` with Σ [x, 1] d_y over the rows where each hidden unit is on."""
+    scratch, ones = np.empty((BLOCK_ROWS, w1.shape[1]), np.float32), np.ones((BLOCK_ROWS, 1), np.float32)
+    for first in range(0, len(x), BLOCK_ROWS):
+        block, d_block = x[first : first + BLOCK_ROWS], d_x[first : first + BLOCK_ROWS]
+        gated = scratch[: len(block)]
+        add_product(b1, block, w1, gated)
+        for row in range(len(block)):
+            gradient = d_y[first + row]
+            for unit in range(gated.shape[1]):
+                gated[row, unit] = gradient if gated[row, unit] > ZERO else ZERO
+        add_product(d_block, gated, through, d_block)
+        add_product(moments[:-1], block.T, gated, moments[:-1])
+        add_product(moments[-1:], ones[: len(block)].T, gated, moments[-1:])

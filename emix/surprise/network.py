@@ -1,0 +1,48 @@
+"""The surprise value function V^a(s, u, σ) of appendix D.1, and the energy operator."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from emix.learning.kernels.matmul import LANES
+from emix.surprise.kernels import narrow_network, scalar_network
+from emix.surprise.settings import EmixSettings
+
+
+def energy(values: Tensor) -> Tensor:
+    """Return Φ = log Σ_a exp V^a, [S, 1], from V, [S, N]. The sum runs over the agents and nothing else."""
+    return values.logsumexp(1, keepdim=True)
+
+
+def deviation(obs: Tensor) -> Tensor:
+    """Return σ^a, [S, N]: the population standard deviation of each observation across its dimensions."""
+    centred = obs - obs.mean(-1, keepdim=True)
+    return centred.norm(dim=-1) / obs.shape[-1] ** 0.5  # several times faster than torch.std
+
+
+class SurpriseNetwork(nn.Module):
+    def __init__(self, state_size: int, settings: EmixSettings) -> None:
+        super().__init__()
+        hidden, embed = [settings.surprise_hidden_dim], settings.surprise_embed_dim
+        self.state_net = _layers([state_size, *hidden * settings.surprise_depth, embed])
+        self.q_net = _layers([1, *hidden * settings.surprise_depth, embed])
+        self.surp_net = _layers([1, *hidden * settings.surprise_depth, embed])
+        self.main_net = _layers([3 * embed, *hidden, 1])
+        self.output = nn.Softplus() if settings.surprise_output == "softplus" else nn.ReLU()
+        self.compiled = settings.uses_kernels and settings.surprise_depth == 1 and hidden[0] % LANES == 0
+
+    def forward(self, state: Tensor, q: Tensor, sigma: Tensor) -> Tensor:
+        """Return V, [S, N], from the state, each agent's Q-value [S, N] and its σ [S, N]."""
+        if self.compiled:
+            embeddings = scalar_network(self.q_net, q), scalar_network(self.surp_net, sigma)
+        else:
+            embeddings = self.q_net(q[..., None]), self.surp_net(sigma[..., None])
+        joined = torch.cat([self.state_net(state)[:, None].expand_as(embeddings[0]), *embeddings], -1)
+        value = narrow_network(self.main_net, joined) if self.compiled else self.main_net(joined)[..., 0]
+        return self.output(value)
+
+
+def _layers(sizes: list[int]) -> nn.Sequential:
+    layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
+    return nn.Sequential(*layers[:-1])

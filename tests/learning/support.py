@@ -1,0 +1,53 @@
+"""Made-up episodes and small learners."""
+
+import numpy as np
+import torch
+
+from emix import Batch, EnvSpec, Episode
+from emix.training.algorithms import load_algorithm
+
+SPEC = EnvSpec(n_agents=3, n_actions=7, obs_size=11, state_size=13, episode_limit=12)
+
+
+def random_episode(rng, length, spec=SPEC, terminated=True):
+    shape = (length + 1, spec.n_agents)
+    available = rng.random((*shape, spec.n_actions)) < 0.6
+    actions = rng.integers(spec.n_actions, size=shape)
+    np.put_along_axis(available, actions[..., None], True, -1)
+    return Episode(
+        obs=rng.normal(size=(*shape, spec.obs_size)).astype(np.float32),
+        state=rng.normal(size=(length + 1, spec.state_size)).astype(np.float32),
+        available=available,
+        actions=actions,
+        reward=rng.normal(size=length).astype(np.float32),
+        terminated=terminated,
+    )
+
+
+def random_batch(learner, seed=0, lengths=(5, 12, 1, 9, 12, 3)):
+    rng = np.random.default_rng(seed)
+    episodes = [random_episode(rng, n, learner.spec, n < learner.spec.episode_limit) for n in lengths]
+    return Batch.of([learner.prepare(episode) for episode in episodes], learner.settings.device)
+
+
+def make_learner(name, spec=SPEC, seed=0, **settings):
+    algorithm = load_algorithm(name)
+    torch.manual_seed(seed)
+    return algorithm(spec, algorithm.settings_class(**settings))
+
+
+def first_gradients(learner, batch):
+    """Run one update, and return the first gradient that reaches each parameter, before any clipping."""
+    gradients = {}
+
+    def keeper(name):
+        def keep(gradient):
+            gradients.setdefault(name, gradient.clone())
+
+        return keep
+
+    hooks = [p.register_hook(keeper(name)) for name, p in learner.named_parameters() if p.requires_grad]
+    learner.update(batch, 0, 0.3)
+    for hook in hooks:
+        hook.remove()
+    return gradients
