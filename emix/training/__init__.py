@@ -1,0 +1,1 @@
+"""From a resolved configuration to a finished run folder. `loop` holds the one training loop."""

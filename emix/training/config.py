@@ -1,0 +1,80 @@
+"""Resolve what the user asked for into a complete, checked `RunConfig`."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from emix.envs.tasks import Task, find_task, map_names
+from emix.errors import EmixError, unknown_name
+from emix.files import parse_yaml, read_yaml
+from emix.schema import parse
+from emix.training.algorithms import ALGORITHMS, load_algorithm, split_reference
+from emix.training.record import MAX_SEED, RunConfig
+
+__all__ = ["ALGORITHMS", "PROTOCOLS", "parse_assignments", "resolve_run"]
+
+PROTOCOLS: dict[str, Any] = read_yaml(Path(__file__).with_name("protocols.yaml"))
+DEFAULT_TESTS = 20
+
+
+def resolve_run(
+    algorithm: str,
+    task: str,
+    *,
+    seed: int,
+    protocol: str,
+    backend: str = "sim",
+    steps: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> RunConfig:
+    """Layer the defaults, the protocol, its entry for the task and `overrides`, in that order."""
+    split_reference(algorithm)
+    if protocol not in PROTOCOLS:
+        raise unknown_name("protocol", protocol, PROTOCOLS)
+    if not 0 <= seed <= MAX_SEED:
+        raise EmixError(f"The seed should be from 0 to {MAX_SEED}, not {seed}.")
+    own = dict(overrides or {})
+    options = {key.removeprefix("task."): own.pop(key) for key in list(own) if key.startswith("task.")}
+    if steps is not None and own.setdefault("steps", steps) != steps:
+        raise EmixError(f"steps is given twice, as {steps} and as {own['steps']}. Keep one.")
+    found = (
+        _built_in_map(task, backend)
+        if task in _map_names() and not options
+        else find_task(task, backend, options)
+    )
+
+    settings_class = load_algorithm(algorithm).settings_class
+    values: dict[str, Any] = {}
+    for group in settings_class.groups:
+        values |= PROTOCOLS[protocol]["groups"].get(group, {})
+    by_task = PROTOCOLS[protocol].get("tasks", {})
+    values |= by_task.get(found.name, by_task.get(found.family, {}))
+    values |= own
+    source = f"Settings of {algorithm}"
+    if "test_interval" not in values:
+        budget = parse(settings_class, values, source).steps
+        values["test_interval"] = -(-budget // DEFAULT_TESTS)
+    settings = parse(settings_class, values, source).model_dump(mode="json")
+    record = {"algorithm": algorithm, "task": found, "backend": found.backend, "protocol": protocol}
+    return parse(RunConfig, record | {"seed": seed, "settings": settings}, source)
+
+
+def parse_assignments(assignments: list[str]) -> dict[str, Any]:
+    """Read KEY=VALUE pairs from the command line. Values are YAML."""
+    values = {}
+    for assignment in assignments:
+        key, _, text = assignment.partition("=")
+        if not key.strip() or not text.strip():
+            raise EmixError(f"--set takes KEY=VALUE, such as lr=0.001, not {assignment[:80]!r}.")
+        values[key.strip()] = parse_yaml(text, f"--set {key}")
+    return values
+
+
+_map_names = cache(map_names)
+
+
+@cache
+def _built_in_map(name: str, backend: str) -> Task:
+    """A study asks for the same map hundreds of times."""
+    return find_task(name, backend)

@@ -1,0 +1,139 @@
+"""The training loop of every algorithm: play, store, learn, evaluate."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+import numpy as np
+import torch
+
+from emix.envs.protocol import BatchEnv
+from emix.errors import EmixError
+from emix.learning.episodes import Batch
+from emix.learning.learner import Learner
+from emix.learning.replay import Replay
+from emix.learning.settings import Settings
+from emix.training.rollout import Outcome, Player
+
+METRIC_NAME = re.compile(r"[A-Za-z][\w./-]{0,79}", re.ASCII)
+
+
+class Purpose(IntEnum):
+    WEIGHTS = 0
+    PLAY = 1
+    REPLAY = 2
+    TEST = 3
+    EVALUATE = 4
+
+
+def random_stream(seed: int, purpose: Purpose, position: int = 0) -> np.random.Generator:
+    """Each purpose has its own stream at each point of a run, so none has a state to save or to disturb."""
+    return np.random.default_rng([seed, purpose, position])
+
+
+def episode_seeds(rng: np.random.Generator, count: int) -> np.ndarray:
+    return rng.integers(2**64, size=count, dtype=np.uint64)
+
+
+class DivergedError(EmixError):
+    pass
+
+
+@dataclass
+class Ledger:
+    """The loop's own state, as plain data."""
+
+    step: int = 0
+    tests: int = 0
+    lost_episodes: int = 0
+    rows: list[tuple[int, str, float]] = field(default_factory=list)
+    # The sum and the count of each metric since the last evaluation.
+    pending: dict[str, list[float]] = field(default_factory=dict)
+
+    def add(self, metrics: Mapping[str, float]) -> None:
+        for name, value in metrics.items():
+            if name not in self.pending:
+                if not METRIC_NAME.fullmatch(name):
+                    raise EmixError(f"{name[:80]!r} cannot name a metric. Use letters, digits and _ . / -")
+                self.pending[name] = [0.0, 0]
+            self.pending[name][0] += float(value)
+            self.pending[name][1] += 1
+
+    def write_means(self, step: int) -> None:
+        self.rows += [(step, name, total / count) for name, (total, count) in sorted(self.pending.items())]
+        self.pending.clear()
+
+
+class Trainer:
+    def __init__(self, algorithm: type[Learner], settings: Settings, env: BatchEnv, seed: int) -> None:
+        torch.manual_seed(random_stream(seed, Purpose.WEIGHTS).integers(2**32))
+        self.learner = algorithm(env.spec, settings).to(settings.device)
+        self.settings = settings
+        self.seed = seed
+        self.player = Player(env, self.learner.agent)
+        self.replay = Replay(settings.buffer_size)
+        self.ledger = Ledger()
+
+    @property
+    def finished(self) -> bool:
+        return (self.ledger.tests - 1) * self.settings.test_interval >= self.settings.steps
+
+    def advance(self) -> None:
+        """Do the next piece of work. A checkpoint can be taken between any two."""
+        # Rows stand on an even grid, so that seeds line up. Training is at most one rollout past its row.
+        next_test = min(self.ledger.tests * self.settings.test_interval, self.settings.steps)
+        if self.ledger.step >= next_test:
+            self.test()
+            self.ledger.write_means(next_test)
+        else:
+            self.play_and_learn()
+        self.ledger.lost_episodes += self.player.lost_episodes
+        self.player.lost_episodes = 0
+
+    def play_and_learn(self) -> None:
+        settings, replay = self.settings, self.replay
+        epsilon = settings.epsilon(self.ledger.step)
+        rng = random_stream(self.seed, Purpose.PLAY, replay.played)
+
+        def explore(outputs: np.ndarray, available: np.ndarray) -> np.ndarray:
+            return self.learner.explore(outputs, available, epsilon, rng.random(outputs.shape[:2]))
+
+        episodes, outcomes = self.player.collect(episode_seeds(rng, settings.parallel_episodes), explore)
+        self.ledger.step += sum(map(len, episodes))
+        self.ledger.add({"train/epsilon": epsilon})
+        self.log("train", outcomes)
+
+        # Counted per episode, so that playing more of them side by side does not thin out the updates.
+        for episode in episodes:
+            stored = episode if settings.bootstrap_time_limit else replace(episode, terminated=True)
+            replay.add(self.learner.prepare(stored))
+            if replay.played % settings.episodes_per_update == 0 and len(replay) >= settings.batch_size:
+                self.learn(epsilon)
+
+    def learn(self, epsilon: float) -> None:
+        settings, replay = self.settings, self.replay
+        sample = replay.sample(settings.batch_size, random_stream(self.seed, Purpose.REPLAY, replay.played))
+        batch = Batch.of(sample, settings.device)
+        metrics = self.learner.update(batch, replay.played - settings.episodes_per_update, epsilon)
+        for name, value in metrics.items():
+            if not math.isfinite(value):
+                raise DivergedError(
+                    f"Training diverged at step {self.ledger.step:,}: {name} is {value}. "
+                    "A lower learning rate may help."
+                )
+        self.ledger.add(metrics)
+
+    def test(self) -> None:
+        rng = random_stream(self.seed, Purpose.TEST, self.ledger.tests)
+        self.log("test", self.player.evaluate(episode_seeds(rng, self.settings.test_episodes)))
+        self.ledger.tests += 1
+
+    def log(self, prefix: str, outcomes: list[Outcome]) -> None:
+        for outcome in outcomes:
+            self.ledger.add(
+                {f"{prefix}/return": outcome.total_reward, f"{prefix}/episode_length": outcome.length}
+            )
+            if self.player.env.spec.has_wins:
+                self.ledger.add({f"{prefix}/win_rate": outcome.won})

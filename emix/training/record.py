@@ -1,0 +1,64 @@
+"""The JSON files of a run folder. Reading them imports neither torch nor the algorithm."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import Field
+
+from emix.envs.tasks import Backend, Task
+from emix.schema import Record
+
+RUN_FORMAT = 1
+MAX_SEED = 2**32 - 1
+
+
+class RunConfig(Record):
+    """config.json: all that decides a run's results, apart from the code."""
+
+    format: int = RUN_FORMAT
+    algorithm: str
+    task: Task
+    backend: Backend
+    protocol: str
+    seed: int = Field(ge=0, le=MAX_SEED)
+    settings: dict[str, bool | int | float | str | list[Any] | None]
+
+
+class Progress(Record):
+    format: int = RUN_FORMAT
+    step: int
+    steps: int
+    cpu_seconds: float
+    wall_seconds: float
+
+
+class Failure(Record):
+    format: int = RUN_FORMAT
+    step: int
+    reason: str
+
+
+class Done(Record):
+    """done.json, written last. Times cover the work that was kept, over all restarts."""
+
+    format: int = RUN_FORMAT
+    steps: int
+    episodes: int
+    cpu_seconds: float
+    wall_seconds: float
+    checkpoint_seconds: float = 0.0
+    peak_memory_bytes: int = 0
+    env_version: str
+    lost_episodes: int = 0
+    versions: dict[str, str]
+    commit: str = ""
+
+
+def differences(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Describe each entry that is not the same in two nested mappings."""
+    for key in {**before, **after}:
+        old, new = before.get(key, "not set"), after.get(key, "not set")
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            yield from differences(old, new, f"{prefix}{key}.")
+        elif old != new:
+            yield f"{prefix}{key} was {str(old)[:60]}, is now {str(new)[:60]}"

@@ -1,0 +1,141 @@
+"""Play episodes side by side."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from emix.compiled import kernel
+from emix.envs.protocol import BatchEnv, EpisodeLostError
+from emix.errors import EmixError
+from emix.learning.agent import Agent
+from emix.learning.episodes import Episode
+from emix.learning.exploration import epsilon_greedy
+
+# From the agent's outputs [E, N, A] and the available actions to the actions [E, N].
+Choose = Callable[[np.ndarray, np.ndarray], np.ndarray]
+MAX_LOSSES_IN_A_ROW = 5
+
+
+class Outcome(NamedTuple):
+    total_reward: float
+    length: int
+    won: bool
+
+
+def greedy(outputs: np.ndarray, available: np.ndarray) -> np.ndarray:
+    return epsilon_greedy(outputs, available, 0.0, np.zeros(outputs.shape[:2]))
+
+
+class Player:
+    """Plays any number of episodes on an environment, as many at a time as it holds."""
+
+    def __init__(self, env: BatchEnv, agent: Agent) -> None:
+        self.env = env
+        self.agent = agent
+        self.lost_episodes = 0
+
+    def evaluate(self, seeds: np.ndarray, on_step: Callable[[], None] | None = None) -> list[Outcome]:
+        """Play one greedy episode per seed. `on_step` is called after the reset and after each step."""
+        return self._play(seeds, greedy, None, on_step)
+
+    def collect(self, seeds: np.ndarray, choose: Choose) -> tuple[list[Episode], list[Outcome]]:
+        episodes: list[Episode] = []
+        outcomes = self._play(seeds, choose, episodes, None)
+        return episodes, outcomes
+
+    def _play(
+        self,
+        seeds: np.ndarray,
+        choose: Choose,
+        keep: list[Episode] | None,
+        on_step: Callable[[], None] | None,
+    ) -> list[Outcome]:
+        outcomes: list[Outcome] = []
+        losses = 0
+        while len(outcomes) < len(seeds):
+            group = seeds[len(outcomes) : len(outcomes) + self.env.capacity]
+            try:
+                outcomes += self._play_group(group, choose, keep, on_step)
+                losses = 0
+            except EpisodeLostError as error:
+                self.lost_episodes += len(group)
+                losses += 1
+                if losses == MAX_LOSSES_IN_A_ROW:
+                    raise EmixError(f"The game failed {losses} times in a row: {error}") from None
+        return outcomes
+
+    def _play_group(
+        self,
+        seeds: np.ndarray,
+        choose: Choose,
+        keep: list[Episode] | None,
+        on_step: Callable[[], None] | None,
+    ) -> list[Outcome]:
+        env, count = self.env, len(seeds)
+        actor = self.agent.actor(count)
+        joint_actions = np.full((env.capacity, env.spec.n_agents), -1)
+        obs, available, actions = env.obs[:count], env.available[:count], joint_actions[:count]
+        now: tuple[np.ndarray, ...] = obs, env.state[:count], available, actions
+        slots = env.spec.episode_limit + 1
+        history = tuple(
+            np.empty((count, slots if keep is not None else 0, *x.shape[1:]), x.dtype) for x in now
+        )
+        rewards, lengths = np.zeros((count, slots)), np.zeros(count, np.int64)
+
+        env.reset(seeds)
+        # An episode stays active for the slot after its last step, whose action is stored but not executed.
+        active = np.ones(count, np.bool_)
+        for t in range(slots):
+            if on_step:
+                on_step()
+            actions[:] = choose(actor(obs, actions, active), available)
+            if not _record(t, active, env.running, env.reward, now, history, rewards, lengths):
+                break
+            env.step(joint_actions)
+        else:
+            raise EmixError(f"An episode went on past the task's limit of {env.spec.episode_limit} steps.")
+
+        if keep is not None:
+            for i, length in enumerate(lengths):
+                obs, state, available, actions = (array[i, : length + 1].copy() for array in history)
+                reward = rewards[i, :length].astype(np.float32)
+                keep.append(Episode(obs, state, available, actions, reward, bool(env.terminated[i])))
+        return list(map(Outcome, rewards.sum(1).tolist(), lengths.tolist(), env.won.tolist()))
+
+
+@kernel
+def _record(
+    t: int,
+    active: np.ndarray,
+    running: np.ndarray,
+    reward: np.ndarray,
+    now: tuple[np.ndarray, ...],
+    history: tuple[np.ndarray, ...],
+    rewards: np.ndarray,
+    lengths: np.ndarray,
+) -> bool:
+    """Store slot t of the active episodes, retire those that have ended, and say whether any goes on."""
+    obs, state, available, actions = now
+    all_obs, all_states, all_available, all_actions = history
+    going_on = False
+    for i in range(len(active)):
+        if not active[i]:
+            continue
+        if all_obs.size:
+            _copy(obs[i], all_obs[i, t])
+            _copy(state[i], all_states[i, t])
+            _copy(available[i], all_available[i, t])
+            _copy(actions[i], all_actions[i, t])
+        if t:
+            rewards[i, t - 1] = reward[i]
+        lengths[i], active[i] = t, running[i]
+        going_on |= running[i]
+    return going_on
+
+
+@kernel(forceinline=True)
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    flat_source, flat_target = source.reshape(-1), target.reshape(-1)
+    for i in range(len(flat_source)):
+        flat_target[i] = flat_source[i]

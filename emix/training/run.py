@@ -1,0 +1,98 @@
+"""Bring a run folder to its finished state, from whatever state it is in."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+
+from emix.errors import EmixError
+from emix.schema import parse
+from emix.training.algorithms import load_algorithm
+from emix.training.attempt import Attempt
+from emix.training.folder import RunFolder, write_record
+from emix.training.identity import code_digest
+from emix.training.memory import require_memory
+from emix.training.monitors import Monitor, say
+from emix.training.process import reproducible_arithmetic, require_device
+from emix.training.record import Done, Failure, RunConfig, differences
+from emix.training.trained import open_env
+
+CHECKPOINT_SECONDS = 60.0
+
+
+def train(
+    config: RunConfig,
+    folder: RunFolder,
+    *,
+    wait: bool = False,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    monitors: Sequence[Monitor] = (),
+) -> Done:
+    _require_same_run(config, folder)
+    if done := folder.done():
+        say("This run has already finished.")
+        if done.versions.get("code") != code_digest(config):
+            say("Warning: its code has changed since. To train with the new code, use another --out.")
+        return done
+    with ExitStack() as stack:
+        # All that can be refused is refused before the folder is made.
+        require_device(config.settings["device"])
+        require_memory(config)
+        settings = parse(load_algorithm(config.algorithm).settings_class, config.settings, folder.config_file)
+        env = stack.enter_context(
+            closing(open_env(config.task, max(settings.parallel_episodes, settings.test_episodes)))
+        )
+
+        stack.enter_context(folder.locked(wait))
+        _require_same_run(config, folder)  # another process may have had the folder meanwhile
+        done = folder.spare_done() if folder.weights_file.exists() and folder.metrics_file.exists() else None
+        if not done:
+            write_record(folder.config_file, config)
+            folder.failure_file.unlink(missing_ok=True)
+            for monitor in monitors:
+                stack.callback(monitor.close)
+            stack.enter_context(reproducible_arithmetic())
+            attempt = None
+            try:
+                attempt = Attempt(config, folder, env, monitors)
+                attempt.resume()
+                done = attempt.train(checkpoint_seconds)
+            except Exception as error:
+                _leave_failure(folder, attempt, error)
+                raise
+            write_record(folder.spare_done_file, done)
+
+        shutil.rmtree(folder.checkpoints, ignore_errors=True)
+        for leftover in (folder.progress_file, *folder.path.glob(".*.partial")):
+            leftover.unlink(missing_ok=True)
+        write_record(folder.done_file, done)
+        folder.lock_file.unlink(missing_ok=True)
+        return done
+
+
+def _require_same_run(config: RunConfig, folder: RunFolder) -> None:
+    if folder.path.exists() and not folder.path.is_dir():
+        raise EmixError(f"{folder.path} is a file. --out needs a folder.")
+    stored = folder.config()
+    if stored:
+        old = stored.model_dump(mode="json", exclude={"format"})
+        # A setting newer than the folder counts as it would have by default.
+        if stored.algorithm == config.algorithm:
+            fields = load_algorithm(config.algorithm).settings_class.model_fields
+            old["settings"] = {name: fields[name].default for name in config.settings} | old["settings"]
+        changed = list(differences(old, config.model_dump(mode="json", exclude={"format"})))
+        if changed:
+            shown = "; ".join(changed[:6]) + ("; and more" if len(changed) > 6 else "")
+            raise EmixError(
+                f"{folder.path} holds another run: {shown}. Repeat its settings, or use another --out."
+            )
+    elif taken := [path.name for path in folder.outputs if path.exists()]:
+        raise EmixError(f"{folder.path} holds {taken[0]} but no config.json. Use another --out, or empty it.")
+
+
+def _leave_failure(folder: RunFolder, attempt: Attempt | None, error: Exception) -> None:
+    reason = str(error) if isinstance(error, EmixError | OSError) else f"{type(error).__name__}: {error}"
+    with suppress(OSError):  # the disk may be what failed
+        step = attempt.trainer.ledger.step if attempt else 0
+        write_record(folder.failure_file, Failure(step=step, reason=reason[:2000]))
+        if attempt and attempt.rows_written:
+            attempt.report()
