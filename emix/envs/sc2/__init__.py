@@ -1,0 +1,1 @@
+"""StarCraft II itself, played through the smac and pysc2 packages."""

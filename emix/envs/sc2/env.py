@@ -1,0 +1,95 @@
+"""One game of StarCraft II as a batch of one episode."""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emix.envs.protocol import BatchEnv, EnvSpec, EpisodeLostError
+from emix.envs.sc2.process import GameProcess
+from emix.errors import EmixError
+
+MAX_LOSSES_IN_A_ROW = 5
+DEFAULT_TIMEOUT_SECONDS = 120.0
+LAUNCH_SECONDS = 300.0  # allowed on top, for the game to start
+
+
+class StarCraftEnv(BatchEnv):
+    """The game takes one seed, at launch, so an episode here is not a function of its own seed."""
+
+    def __init__(self, spec: EnvSpec, arguments: dict[str, Any], max_reward: float, version: str) -> None:
+        super().__init__(spec, 1)
+        self.version = version
+        # Only with continuing_episode does SMAC say that an episode ran out of time. It changes nothing else.
+        self._arguments = {**arguments, "continuing_episode": True}
+        self._max_reward = max_reward
+        self._timeout = _timeout()
+        self._game: GameProcess | None = None
+        self._losses_in_a_row = 0
+
+    def reset(self, seeds: NDArray[np.uint64]) -> None:
+        (seed,) = seeds.tolist()
+        # Reset during its first episode, SMAC would launch a second game beside the first.
+        if self.running[0]:
+            self.close()
+        launching = self._game is None
+        if launching:
+            self._game = GameProcess({**self._arguments, "seed": seed % 2**32}, self._max_reward)
+        self._request(None, self._timeout + launching * LAUNCH_SECONDS)
+        self.reward[0], self.running[0], self.terminated[0], self.won[0] = 0.0, True, False, False
+
+    def step(self, actions: NDArray[np.int64]) -> None:
+        if not self.running[0]:
+            return
+        # SMAC's own check would look like a crash from here.
+        if not self.available[0, np.arange(self.spec.n_agents), actions[0]].all():
+            raise ValueError(f"One of the actions {actions[0].tolist()} is not available.")
+        self.reward[0], ended, info = self._request(actions[0].tolist(), self._timeout)
+        self.running[0] = not ended
+        self.terminated[0] = ended and not info.get("episode_limit", False)
+        self.won[0] = info["battle_won"]
+        if ended:
+            self._losses_in_a_row = 0
+
+    def close(self) -> None:
+        self.running[0] = False
+        if self._game:
+            self._game.close()
+            self._game = None
+
+    def _request(self, actions: list[int] | None, timeout: float) -> Any:
+        assert self._game
+        try:
+            outcome, *arrays = self._game.request(actions, timeout)
+        except EpisodeLostError as error:
+            output = self._game.last_output()
+            self.close()
+            self._losses_in_a_row += 1
+            if self._losses_in_a_row < MAX_LOSSES_IN_A_ROW:
+                raise
+            raise EmixError(
+                f"StarCraft II failed {MAX_LOSSES_IN_A_ROW} times in a row. The last fault: "
+                f"{error}. Check the install with `emix doctor --backend sc2`. Its last output:\n{output}"
+            ) from None
+        for ours, theirs in zip((self.obs[0], self.state[0], self.available[0]), arrays, strict=True):
+            if np.shape(theirs) != ours.shape:
+                self.close()
+                raise EmixError(
+                    f"SMAC gave an array of shape {np.shape(theirs)} where {ours.shape} was expected. "
+                    "Install the commit of smac that emix names, not a fork."
+                )
+            ours[:] = theirs
+        return outcome
+
+
+def _timeout() -> float:
+    text = os.environ.get("EMIX_SC2_TIMEOUT") or str(DEFAULT_TIMEOUT_SECONDS)
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= 86_400:
+        raise EmixError(f"EMIX_SC2_TIMEOUT should be a number of seconds up to 86400, not {text[:40]!r}.")
+    return seconds

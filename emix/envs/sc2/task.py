@@ -1,0 +1,67 @@
+"""The family of SMAC's maps on the real game. Defining a task needs neither the game nor smac."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from emix.envs.battle.env_args import EnvArgs, parse_env_args
+from emix.envs.battle.interface.layout import layout_of, spec_of
+from emix.envs.battle.scenario import built_in_maps, read_scenario
+from emix.envs.protocol import EnvSpec
+from emix.envs.sc2.env import StarCraftEnv
+from emix.envs.sc2.install import require_game, require_packages
+from emix.envs.sc2.versions import KNOWN_BUILDS
+from emix.errors import unknown_name
+from emix.schema import Name, Record, parse
+
+
+class Definition(Record):
+    """SMAC's interface alone, so that refitting the simulator's combat leaves real runs as they are."""
+
+    map_name: Name
+    game_version: str | None
+    env_args: EnvArgs
+    max_reward: float
+    spec: EnvSpec
+
+
+def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    env_args = parse_env_args(options)
+    scenario = read_scenario(built_in_maps()[reference]).model_copy(update={"env_args": env_args})
+    return reference, {
+        "map_name": reference,
+        "game_version": _game_version(options.get("game_version")),
+        "env_args": env_args.model_dump(),
+        "max_reward": layout_of(scenario).max_reward,
+        "spec": asdict(spec_of(scenario)),
+    }
+
+
+def env_spec(definition: Mapping[str, Any]) -> EnvSpec:
+    return _parse(definition).spec
+
+
+def max_capacity(definition: Mapping[str, Any]) -> int:
+    """A run has one game, which plays its episodes in turns."""
+    return 1
+
+
+def open_env(definition: Mapping[str, Any], capacity: int) -> StarCraftEnv:
+    if capacity != max_capacity(definition):
+        raise ValueError(f"StarCraft II plays one episode at a time, not {capacity}.")
+    task = _parse(definition)
+    version = require_game([task.map_name], task.game_version)
+    require_packages()
+    arguments = {**task.env_args.model_dump(), "map_name": task.map_name, "game_version": task.game_version}
+    return StarCraftEnv(task.spec, arguments, task.max_reward, version)
+
+
+def _parse(definition: Mapping[str, Any]) -> Definition:
+    return parse(Definition, definition, "The task's definition")
+
+
+def _game_version(given: object) -> str | None:
+    version = "4.10" if given == 4.1 else given  # as YAML reads it
+    if version is not None and version not in KNOWN_BUILDS.values():
+        raise unknown_name("game_version", version, KNOWN_BUILDS.values())
+    return None if version is None else str(version)

@@ -1,0 +1,176 @@
+"""The family of tasks that are PettingZoo parallel environments."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from emix.envs.protocol import BatchEnv, EnvSpec
+from emix.envs.tasks import map_names
+from emix.envs.zoo.spaces import AgentSpaces
+from emix.envs.zoo.user_code import blaming, build, code_digest
+from emix.errors import EmixError
+from emix.schema import Record, check_name, parse
+
+DEFAULT_FACTORY = "parallel_env"
+MAX_EPISODE_LIMIT = 100_000
+LIMIT_NAMES = ("max_cycles", "max_steps", "episode_limit")
+
+
+class Options(Record):
+    """The options that are ours. All others go to the factory."""
+
+    episode_limit: int | None = Field(None, ge=1, le=MAX_EPISODE_LIMIT, strict=True)
+    team_reward: Literal["mean", "sum"] = "mean"
+
+
+class Definition(Record):
+    module: str
+    factory: str
+    arguments: dict[str, Any]
+    digest: str  # of the module's code, so that an edit makes another task
+    team_reward: Literal["mean", "sum"]
+    has_state: bool
+    spec: EnvSpec  # stored, so that reading a run imports nothing
+
+
+def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    found = re.fullmatch(r"pettingzoo:(\w+(?:\.\w+)*)(?::(\w+))?", reference)
+    if not found:
+        raise EmixError(
+            f"{reference[:80]!r} should be pettingzoo:MODULE or pettingzoo:MODULE:FUNCTION, with a module's "
+            "dotted name and not its path, as in pettingzoo:mpe2.simple_spread_v4."
+        )
+    module, factory = found[1], found[2] or DEFAULT_FACTORY
+    ours = parse(Options, {key: options[key] for key in Options.model_fields if key in options}, reference)
+    try:
+        theirs = {key: value for key, value in options.items() if key not in Options.model_fields}
+        arguments = json.loads(json.dumps(theirs, allow_nan=False))
+    except (TypeError, ValueError):
+        raise EmixError(
+            f"{reference}: options may hold only finite numbers, text, lists and mappings."
+        ) from None
+    with blaming(module), closing(build(module, factory, arguments)) as env:
+        spec, has_state = _measure(env, ours.episode_limit or _own_limit(env, arguments))
+        digest = code_digest(module)
+    return _name(module, factory), {
+        "module": module,
+        "factory": factory,
+        "arguments": arguments,
+        "digest": digest,
+        "team_reward": ours.team_reward,
+        "has_state": has_state,
+        "spec": asdict(spec),
+    }
+
+
+def env_spec(definition: Mapping[str, Any]) -> EnvSpec:
+    return parse(Definition, definition, "The task's definition").spec
+
+
+def open_env(definition: Mapping[str, Any], capacity: int) -> "ZooEnv":
+    return ZooEnv(parse(Definition, definition, "The task's definition"), capacity)
+
+
+def _name(module: str, factory: str) -> str:
+    name = module.rpartition(".")[2] + ("" if factory == DEFAULT_FACTORY else f".{factory}")
+    # Its results must not pass for those of a built-in task.
+    taken = re.fullmatch(rf"(?i){'|'.join(map_names())}|predator_prey_(easy|\d+)|stag_hunt", name)
+    return check_name(f"pettingzoo_{name}" if taken else name)
+
+
+def _own_limit(env: Any, arguments: Mapping[str, Any]) -> int:
+    inner = getattr(env, "unwrapped", env)
+    for limit in (arguments.get(name, getattr(inner, name, None)) for name in LIMIT_NAMES):
+        if isinstance(limit, int) and 1 <= limit <= MAX_EPISODE_LIMIT:
+            return limit
+    raise EmixError("the length of its episodes is unknown. Give the longest with task.episode_limit=N.")
+
+
+def _measure(env: Any, episode_limit: int) -> tuple[EnvSpec, bool]:
+    env.reset(seed=0)
+    agents = [AgentSpaces(env, name) for name in getattr(env, "possible_agents", [])]
+    if not agents:
+        raise EmixError("it should list every agent that can appear in possible_agents.")
+    obs_size = max(agent.obs_size for agent in agents)
+    try:
+        state = env.state()
+    except (NotImplementedError, AttributeError):
+        state = None
+    has_state = isinstance(state, np.ndarray | list) and np.size(state) > 0
+    state_size = int(np.size(state)) if has_state else len(agents) * obs_size
+    return EnvSpec(
+        len(agents), max(agent.n_actions for agent in agents), obs_size, state_size, episode_limit
+    ), has_state
+
+
+class ZooEnv(BatchEnv):
+    """One copy of the environment per slot. An agent that is not in play sees zeros and has one action."""
+
+    def __init__(self, task: Definition, capacity: int) -> None:
+        super().__init__(task.spec, capacity)
+        self._task = task
+        self._steps = [0] * capacity
+        with blaming(task.module):
+            self.version = f"pettingzoo-{code_digest(task.module)}"
+            self._envs = [build(task.module, task.factory, task.arguments) for _ in range(capacity)]
+            if _measure(self._envs[0], task.spec.episode_limit) != (task.spec, task.has_state):
+                raise EmixError("its sizes have changed since this run was set up. Train it again.")
+            self._agents = [AgentSpaces(self._envs[0], name) for name in self._envs[0].possible_agents]
+
+    def reset(self, seeds: NDArray[np.uint64]) -> None:
+        self.running[:] = False
+        with blaming(self._task.module):
+            for slot, seed in enumerate(seeds.tolist()):
+                observations, infos = self._envs[slot].reset(seed=seed % 2**32)
+                self._steps[slot] = 0
+                self.reward[slot], self.running[slot], self.terminated[slot] = 0.0, True, False
+                self._observe(slot, observations, infos, set(self._envs[slot].agents))
+
+    def step(self, actions: NDArray[np.int64]) -> None:
+        with blaming(self._task.module):
+            for slot in np.flatnonzero(self.running).tolist():
+                self._step(slot, actions[slot].tolist())
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+    def _step(self, slot: int, actions: list[int]) -> None:
+        env = self._envs[slot]
+        chosen = {agent.name: agent.first_action + a for agent, a in zip(self._agents, actions, strict=True)}
+        observations, rewards, ended, cut, infos = env.step({name: chosen[name] for name in env.agents})
+        self._steps[slot] += 1
+        playing = {name for name in env.agents if not (ended.get(name) or cut.get(name))}
+        # Learners bootstrap from the last observations of agents that only ran out of time.
+        out_of_time = {name for name in cut if cut[name] and not ended.get(name)}
+        total = sum(map(float, rewards.values()))
+        self.reward[slot] = total if self._task.team_reward == "sum" else total / max(len(rewards), 1)
+        self.terminated[slot] = not playing and not out_of_time
+        self.running[slot] = bool(playing) and self._steps[slot] < self.spec.episode_limit
+        self._observe(slot, observations, infos, playing or out_of_time)
+
+    def _observe(
+        self, slot: int, observations: Mapping[Any, Any], infos: Mapping[Any, Any], present: set[Any]
+    ) -> None:
+        obs, available = self.obs[slot], self.available[slot]
+        obs[:], available[:] = 0, False
+        for index, agent in enumerate(self._agents):
+            if agent.name in present and (self.running[slot] or agent.name in observations):
+                observation = observations[agent.name]
+                obs[index, : agent.obs_size] = agent.flat(observation)
+                available[index, : agent.n_actions] = agent.mask(observation, infos.get(agent.name) or {})
+                if self.running[slot] and not available[index].any():
+                    raise EmixError(f"the action mask of {agent.name} allows no action.")
+        available[:, 0] |= ~available.any(axis=1)
+        self.state[slot] = np.ravel(self._envs[slot].state() if self._task.has_state else obs)
+        if not (
+            np.isfinite(self.reward[slot]) and np.isfinite(obs).all() and np.isfinite(self.state[slot]).all()
+        ):
+            raise EmixError(f"a reward, observation or state is not finite at step {self._steps[slot]}.")

@@ -1,0 +1,109 @@
+"""Load a user's environment, tell its faults from ours, and notice when it is edited."""
+
+import ast
+import hashlib
+import importlib.util
+import pkgutil
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from emix.errors import EmixError, unknown_name
+from emix.sources import meaning, module_file
+
+
+@contextmanager
+def blaming(module: str) -> Iterator[None]:
+    """Report an exception as a fault of the user's environment, with the line that raised it."""
+    try:
+        yield
+    except EmixError as error:
+        raise EmixError(f"pettingzoo:{module}: {error}") from None
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        place = next(frame for frame in reversed(frames) if not frame.filename.startswith("<"))
+        raise EmixError(
+            f"pettingzoo:{module} failed with {type(error).__name__}: {error} "
+            f"({place.filename}, line {place.lineno})."
+        ) from error
+
+
+def load(module: str) -> ModuleType:
+    if not importlib.util.find_spec("pettingzoo"):
+        raise EmixError("PettingZoo is not installed. Install it with: pip install pettingzoo")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        package = sys.modules.get((error.name or "").rpartition(".")[0])
+        if package and error.name == module:
+            siblings = pkgutil.iter_modules(getattr(package, "__path__", []), f"{package.__name__}.")
+            raise unknown_name("module", module, [found.name for found in siblings]) from None
+        raise EmixError(f"there is no module {error.name}. Install it, or put it in {Path.cwd()}.") from None
+
+
+def build(module: str, factory: str, arguments: Mapping[str, Any]) -> Any:
+    loaded = load(module)
+    if not callable(getattr(loaded, factory, None)):
+        names = [name for name, member in vars(loaded).items() if callable(member) and name[0] != "_"]
+        raise unknown_name("function", factory, names)
+    env = getattr(loaded, factory)(**arguments)
+    if hasattr(env, "agent_iter") or not hasattr(env, "action_space"):
+        raise EmixError(
+            f"{factory}() should return a PettingZoo ParallelEnv, not {type(env).__name__}. "
+            "pettingzoo.utils.aec_to_parallel converts a turn-based one."
+        )
+    return env
+
+
+def code_digest(module: str) -> str:
+    """Hash a module with the user's own files that it imports, or, once installed, with its release."""
+    path = Path(load(module).__file__ or "").resolve()
+    if not path.is_file():
+        raise EmixError("this is a folder. Name the module inside it that makes the environment.")
+    if any(path.is_relative_to(Path(sysconfig.get_path(kind)).resolve()) for kind in ("purelib", "platlib")):
+        contents = [path.read_bytes(), _releases(module.partition(".")[0]).encode()]
+    else:
+        root = path.parents[module.count(".") + (path.stem == "__init__")]
+        contents = [meaning(file).encode() for file in _with_own_imports(path, root)]
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+@cache
+def _releases(package: str) -> str:
+    return " ".join(
+        sorted({metadata.version(name) for name in metadata.packages_distributions().get(package, [])})
+    )
+
+
+def _with_own_imports(path: Path, root: Path) -> list[Path]:
+    found: set[Path] = set()
+    waiting = [path]
+    while waiting:
+        file = waiting.pop()
+        if file not in found:
+            found.add(file)
+            waiting += filter(None, (module_file(name, root) for name in _imports(file, root)))
+    return sorted(found)
+
+
+def _imports(file: Path, root: Path) -> Iterator[str]:
+    package = file.parent.relative_to(root).parts
+    if package:
+        yield ".".join(package)
+    with suppress(SyntaxError, ValueError):  # a compiled module has no imports to read
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = [*(package[: len(package) - node.level + 1] if node.level else ()), node.module]
+                for member in (None, *(alias.name for alias in node.names)):
+                    yield from filter(None, [".".join(filter(None, [*base, member]))])
