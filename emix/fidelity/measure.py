@@ -1,0 +1,54 @@
+"""Run the checks that can be run here, and carry the others over from the measurement in the package."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from emix.envs.battle.version import VERSION
+from emix.envs.tasks import map_names
+from emix.errors import EmixError, unknown_name
+from emix.fidelity.checks import cloned_rows, replayed_rows, scripted_rows
+from emix.fidelity.curves import learning_rows
+from emix.fidelity.record import TITLES, Fidelity, Row, published_path, read_fidelity
+from emix.fidelity.recording import TASK, read_recording
+from emix.tables import read_tables
+
+MAX_EPISODES = 100_000
+
+
+def measure(
+    episodes: int,
+    maps: Sequence[str] = (),
+    recording_path: Path | None = None,
+    curves: Sequence[Path] = (),
+    announce: Callable[[str], None] = lambda _: None,
+) -> Fidelity:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise EmixError(f"Give 1 to {MAX_EPISODES:,} episodes, not {episodes}.")
+    maps = list(dict.fromkeys(maps)) or map_names()
+    for name in maps:
+        if name not in map_names():
+            raise unknown_name("SMAC map", name, map_names())
+    if recording_path and TASK not in maps:
+        raise EmixError(f"The recording is of {TASK}. Add that map, or leave the recording out.")
+
+    # The user's files come first, so that a bad one is refused at once.
+    recording = read_recording(recording_path) if recording_path else None
+    rows = learning_rows(read_tables(curves), maps) if curves else []
+    for number, name in enumerate(maps, 1):
+        announce(f"Playing {name} (map {number} of {len(maps)})")
+        rows += scripted_rows(name, episodes)
+    if recording:
+        announce("Replaying the recording, then cloning its player (a minute or two)")
+        rows += [*replayed_rows(recording), *cloned_rows(recording, episodes)]
+    rows += _carried(rows, maps)
+    rows.sort(key=lambda row: list(TITLES).index(row.check))
+    return Fidelity(version=VERSION, episodes=episodes, maps=maps, rows=rows)
+
+
+def _carried(measured: list[Row], maps: Sequence[str]) -> list[Row]:
+    done = {(row.check, row.task) for row in measured}
+    return [
+        row.model_copy(update={"carried": True})
+        for row in read_fidelity(published_path()).rows
+        if row.task in maps and (row.check, row.task) not in done
+    ]

@@ -1,0 +1,1 @@
+"""Animations of trained runs, each one self-contained HTML file."""

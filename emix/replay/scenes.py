@@ -1,0 +1,72 @@
+"""What the page draws: a board, a cast, and one frame per step. Battles and grid tasks share this form.
+
+A frame lists each of the cast as [x, y, life, shield], with y to the north and life 0 once it is gone, and
+the step's shots as [source, target, when], where `when` runs from 0 to 1 through the step.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
+
+from emix.envs.battle.env import BattleEnv
+from emix.envs.grid.board import GridEnv
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    is_enemy: bool
+    radius: float
+    life: float | None = None  # None draws no health bar
+    shield: float = 0
+    weapon: str = ""
+
+
+class Scene(Protocol):
+    def stage(self) -> dict[str, Any]: ...
+
+    def frame(self, slot: int) -> dict[str, Any]: ...
+
+
+class BattleScene:
+    def __init__(self, env: BattleEnv) -> None:
+        self.env = env
+
+    def stage(self) -> dict[str, Any]:
+        cast = []
+        for index, name in enumerate(self.env.unit_names):
+            kind = self.env.scenario.units[name]
+            weapon = "heal" if kind.weapon is None else "missile" if kind.weapon.missile_speed else "instant"
+            cast.append(
+                Actor(name, index >= self.env.spec.n_agents, kind.radius, kind.life, kind.shield, weapon)
+            )
+        return {"terrain": self.env.scenario.terrain, "cast": list(map(asdict, cast)), "isGrid": False}
+
+    def frame(self, slot: int) -> dict[str, Any]:
+        loops = self.env.scenario.env_args.step_mul
+        began = self.env.battles[slot].loop - loops
+        units, shots = [], []
+        for unit in self.env.units(slot):
+            life, shield = (max(round(unit.life), 1), round(unit.shield)) if unit.life > 0 else (0, 0)
+            units.append([round(float(unit.x), 2), round(float(unit.y), 2), life, shield])
+            if unit.fired_at > began:
+                shots.append(
+                    [int(unit.id), int(unit.fired_on), round(float(unit.fired_at - began) / loops, 2)]
+                )
+        return {"units": units, "shots": shots}
+
+
+class GridScene:
+    def __init__(self, env: GridEnv) -> None:
+        self.env = env
+
+    def stage(self) -> dict[str, Any]:
+        size, predators, prey = self.env.frame(0)
+        cast = [Actor("predator", False, 0.4)] * len(predators) + [Actor("prey", True, 0.28)] * len(prey)
+        return {"terrain": ["." * size] * size, "cast": list(map(asdict, cast)), "isGrid": True}
+
+    def frame(self, slot: int) -> dict[str, Any]:
+        size, predators, prey = self.env.frame(slot)
+        units = [
+            [cell[1] + 0.5, size - cell[0] - 0.5, 1, 0] if cell else [0, 0, 0, 0] for cell in predators + prey
+        ]
+        return {"units": units, "shots": []}
