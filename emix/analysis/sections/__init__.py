@@ -1,0 +1,1 @@
+"""The parts of the report pages: each function turns results into a block of HTML."""

@@ -1,0 +1,61 @@
+"""The grid tasks: return against the number of prey, and the stag hunt."""
+
+import numpy as np
+
+from emix.analysis import plots
+from emix.analysis.canvas import GREY, canvas, finish
+from emix.analysis.estimates import mean_interval
+from emix.analysis.names import prey_count
+from emix.analysis.page import Block, grid, join
+from emix.analysis.report import Report
+from emix.analysis.results import Group, Scope, by_algorithm, by_task, common_steps
+from emix.analysis.sections.common import each_scope, score_table, scored, source
+from emix.analysis.wording import span
+
+
+def predator_prey(report: Report) -> Block:
+    def build(_: Scope, groups: list[Group]) -> Block:
+        figures = [_against_prey(report, scored(groups)), *_curves(report, groups)]
+        return join([grid(figures), score_table(report, "Final return on predator-prey", groups)])
+
+    groups = [group for group in report.compared if prey_count(group.task)]
+    return each_scope(report, groups, build, "there are no runs on predator_prey_easy or predator_prey_<n>.")
+
+
+def stag_hunt(report: Report) -> Block:
+    def build(_: Scope, groups: list[Group]) -> Block:
+        figures = _curves(report, groups)
+        if finished := scored(groups):
+            figures.append(plots.final_score_dots("stag_hunt", finished, source(report, finished[0])))
+        return join([grid(figures), score_table(report, "Final return on the stag hunt", groups)])
+
+    groups = [group for group in report.compared if group.task == "stag_hunt"]
+    return each_scope(report, groups, build, "there are no runs on stag_hunt.")
+
+
+def _curves(report: Report, groups: list[Group]) -> list[Block]:
+    tasks = by_task(scored(groups)).items()
+    return [plots.learning_curves(task, members, source(report, members[0])) for task, members in tasks]
+
+
+def _against_prey(report: Report, groups: list[Group]) -> Block:
+    steps = {
+        task: last for task, members in by_task(groups).items() if (last := common_steps(members)) is not None
+    }
+    groups = [group for group in groups if group.task in steps]
+    sizes = sorted({prey_count(task) or 0 for task in steps})
+    if len(sizes) < 2:
+        return Block()
+    bands = []
+    for members in by_algorithm(groups).values():
+        prey = np.array([prey_count(group.task) for group in members], dtype=float)
+        estimates = np.array([mean_interval(group.scores_at(steps[group.task])) for group in members])
+        label = f"{members[0].label} (n={span(len(group.runs) for group in members)})"
+        bands.append(plots.Band(label, members[0].rank, prey, *estimates.T))
+    drawing, axes = canvas("More prey, the same predators", "Prey", "Final test return")
+    legend = plots.draw_bands(axes, bands, marker="o")
+    axes.axhline(0, color=GREY, linewidth=0.8, linestyle=":")
+    axes.set_xticks(sizes)
+    band = f"Band: 95% t interval{plots.unless_one(groups)}."
+    caption = f"Line: mean of n seeds at {span(steps.values())} steps. {band}"
+    return finish(drawing, f"{caption} Stand-in rules. {source(report, groups[0])}", legend)

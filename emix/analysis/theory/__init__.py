@@ -1,0 +1,1 @@
+"""The appendix's statements, checked on problems small enough to solve exactly."""

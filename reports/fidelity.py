@@ -1,0 +1,95 @@
+# %% [markdown]
+# # Fidelity of the simulator
+#
+# A conclusion drawn in the battle simulator is worth what the simulator's likeness to StarCraft II is worth.
+# This page sets the two side by side wherever a public figure from the game exists. The simulator's rules
+# were calibrated on these figures, apart from the learning curves, so they show its fit and are no
+# independent test.
+
+# %%
+from emix.analysis.page import show
+from emix.fidelity import views
+from emix.fidelity.record import published_path, read_fidelity
+
+# %% tags=["parameters"]
+fidelity = ""
+
+# %%
+measured = read_fidelity(fidelity or published_path())
+show(views.summary(measured))
+
+# %% [markdown]
+# ## Standing of each map
+#
+# A map *meets* its targets if none of its figures misses and at least one is compared with a number from the
+# game. A row marked *carried* was not measured for this report: it needs the recording or long training runs,
+# and comes from the measurement that ships with the package.
+
+# %%
+show(views.standings(measured))
+
+# %% [markdown]
+# ## Uniform random play
+#
+# Every agent picks uniformly among its available actions. The game's figures are the first episodes of public
+# training runs. The target is 10% either way, or the game's own 95% confidence interval where that is wider.
+
+# %%
+show(views.ratio_figures(measured), views.section(measured, "random"))
+
+# %% [markdown]
+# ## The recording, replayed step by step
+#
+# Each step of real 3m episodes is played again from its recorded state with its recorded actions. A quantity
+# is free of bias if its mean is within 5% of the game's. Travel is in cells, cooldown in game loops, and
+# damage in points per step and side. The absolute error includes the game's own chance, and for damage taken
+# the enemies' cooldowns, which the recording does not show.
+
+# %%
+show(views.section(measured, "replayed"))
+
+# %% [markdown]
+# ## A policy cloned from the recording
+#
+# A recurrent network learns to imitate the recorded player and then plays the simulator. The target is 10
+# points of win rate, and 10% of return and length. The clone has seen one opening only, and its win rate is
+# sensitive to how the marines collide in the first step.
+
+# %%
+show(views.section(measured, "cloned"))
+
+# %% [markdown]
+# ## The closest-enemy heuristic
+#
+# Each agent attacks the nearest enemy until it dies. The target is 15 points. The game's figures are
+# second-hand, and weigh less than the logs.
+
+# %%
+show(views.section(measured, "heuristic"))
+
+# %% [markdown]
+# ## QMIX's learning curve
+#
+# QMIX under the protocol `paper`, against public logs of PyMARL at the same step. The target is 15 points,
+# and n counts training runs.
+
+# %%
+show(views.section(measured, "learning"))
+
+# %% [markdown]
+# ## Kiting and alternating fire
+#
+# These maps were made to need a tactic. A script that uses it must win, and standing and shooting must lose.
+
+# %%
+show(views.section(measured, "tactics"))
+
+# %% [markdown]
+# ## Nearly random play
+#
+# The game's logs hold far more episodes from the first 10,000 steps of training, in which up to a fifth of
+# the actions are greedy, and on 3s_vs_3z from an untrained policy. They stand here beside uniform random play
+# in the simulator, without a verdict. In the game, such play returns about a tenth more than uniform play.
+
+# %%
+show(views.section(measured, "near_random"))
