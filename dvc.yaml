@@ -1,0 +1,27 @@
+# DVC versions the results, and Snakemake decides what to make. Only Snakemake knows which code a run depends
+# on, a user's own algorithm included, so it is asked every time and its outputs are left in place for it.
+stages:
+  train:
+    cmd: snakemake --cores all runs
+    always_changed: true
+    params:
+      - params.yaml:
+    outs:
+      - results/runs: {persist: true}
+  report:
+    cmd: snakemake --cores all
+    always_changed: true
+    deps:
+      - results/runs
+    outs:
+      - results/studies/${study}: {persist: true}
+      - results/reports/${study}: {persist: true}
+
+metrics:
+  - results/studies/${study}/scores.json
+
+plots:
+  - results/studies/${study}/curves.csv:
+      template: curves
+      x: step
+      y: mean

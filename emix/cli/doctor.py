@@ -1,0 +1,28 @@
+"""`emix doctor`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    backend: Annotated[str, typer.Option(help="With sc2, a missing game is a failure.")] = "sim",
+    folder: Annotated[Path, typer.Option(help="Where results will be written.")] = Path("results"),
+) -> None:
+    """Check the packages, the game, the maps, the GPU and the disk."""
+    from emix.doctor import examine
+    from emix.envs.tasks import BACKENDS
+    from emix.errors import EmixError, unknown_name
+
+    if backend not in BACKENDS:
+        raise unknown_name("backend", backend, BACKENDS)
+    failed = []
+    for finding in examine(backend, folder):
+        verdict = "ok" if finding.ok else "FAILED" if finding.required else "optional"
+        typer.echo(f"{finding.subject:<11}{verdict:<9}{finding.detail}")
+        if finding.required and not finding.ok:
+            failed.append(finding.subject)
+    if failed:
+        raise EmixError(f"The backend {backend} cannot run here. Put right: {', '.join(failed)}.")
+    typer.echo(f"The backend {backend} has what it needs.")

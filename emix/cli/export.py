@@ -1,0 +1,43 @@
+"""`emix export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    tables: Annotated[list[Path], typer.Argument(help="Results tables.")],
+    out: Annotated[Path, typer.Option(help="FILE.json for marl-eval, or FILE.npz for rliable.")],
+    algorithm: Annotated[list[str] | None, typer.Option(help="Only this algorithm. May be repeated.")] = None,
+    task: Annotated[list[str] | None, typer.Option(help="Only this task. May be repeated.")] = None,
+    backend: Annotated[str | None, typer.Option(help="Only this backend.")] = None,
+    protocol: Annotated[str | None, typer.Option(help="Only this protocol.")] = None,
+    runs: Annotated[int | None, typer.Option(min=1, help="Only this many runs each, by lowest seed.")] = None,
+    metric: Annotated[str | None, typer.Option(help="For rliable. By default the test win rate.")] = None,
+) -> None:
+    """Write results as marl-eval JSON or as rliable arrays."""
+    from emix.errors import EmixError
+    from emix.tables import read_tables
+    from emix.tables.exporting import select_finished, write_marl_eval, write_rliable
+
+    if out.suffix not in (".json", ".npz"):
+        raise EmixError(f"--out {out} should end in .json, for marl-eval, or in .npz, for rliable.")
+    if metric and out.suffix == ".json":
+        raise EmixError(
+            "--metric is for .npz files. marl-eval's JSON holds both the win rate and the return."
+        )
+    choices = {
+        "backend": [backend] if backend else [],
+        "protocol": [protocol] if protocol else [],
+        "algorithm": algorithm or [],
+        "task": task or [],
+    }
+    table, notes = select_finished(read_tables(tables), choices)
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+    if out.suffix == ".json":
+        write_marl_eval(table, out, runs)
+    else:
+        write_rliable(table, out, runs, metric)
+    typer.echo(f"Wrote {out}")

@@ -1,0 +1,24 @@
+from typing import Annotated
+
+import typer
+
+
+def command(
+    delete: Annotated[
+        bool, typer.Option("--delete", help="Delete them. Without it they are only listed.")
+    ] = False,
+) -> None:
+    """List or delete the runs in results/runs that no study in params.yaml asks for."""
+    from emix.study.params import read_params
+    from emix.study.prune import delete_run, size_of, unwanted_runs
+
+    folders = unwanted_runs(read_params())
+    summary = f"{len(folders):,} runs that no study asks for, {sum(map(size_of, folders)) / 1e6:,.0f} MB"
+    for folder in folders:
+        typer.echo(folder)
+        if delete:
+            delete_run(folder)
+    if not folders:
+        typer.echo("Nothing to prune.")
+    else:
+        typer.echo(f"Deleted {summary}." if delete else f"Found {summary}. Add --delete to delete them.")

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from emix.errors import EmixError
+
+
+def command(
+    algorithm: Annotated[str, Argument(help="emix, smirl_qmix, qmix, vdn, coma, iql, or module:Class.")],
+    task: Annotated[
+        str, Argument(help="A SMAC map, a map file, predator_prey_<n>, stag_hunt or pettingzoo:module.")
+    ],
+    seed: int = 1,
+    protocol: Annotated[str, Option(help="fast or paper.")] = "fast",
+    steps: Annotated[
+        int | None, Option(help="Training steps. By default, the protocol's for the task.")
+    ] = None,
+    backend: Annotated[str, Option(help="sim, or sc2 for the real game.")] = "sim",
+    assignments: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Change a setting, or with task.KEY the task."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="The run folder. By default, where a study would put it.")
+    ] = None,
+    wait: Annotated[bool, Option("--wait", help="Wait for another process that has the folder.")] = False,
+    tensorboard: Annotated[bool, Option("--tensorboard", help="Log to TensorBoard as well.")] = False,
+    checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 60,
+    digest: Annotated[str, Option(hidden=True, help="What the study's plan expects of the run.")] = "",
+) -> None:
+    """Train one run. The same command resumes it."""
+    from emix.training.config import parse_assignments, resolve_run
+
+    if not checkpoint_seconds >= 0:
+        raise EmixError(f"--checkpoint-seconds should be 0 or more, not {checkpoint_seconds}.")
+    overrides = parse_assignments(assignments or [])
+    config = resolve_run(
+        algorithm, task, seed=seed, protocol=protocol, backend=backend, steps=steps, overrides=overrides
+    )
+
+    from emix.training.folder import RunFolder
+    from emix.training.identity import run_digest, run_path
+    from emix.training.monitors import ConsoleMonitor, Monitor, TensorBoardMonitor, describe_score
+    from emix.training.run import train
+
+    if not run_digest(config).startswith(digest):
+        raise EmixError("The code or settings changed after the study was planned. Start the study again.")
+    folder = RunFolder(out or run_path(config))
+    monitors: list[Monitor] = [ConsoleMonitor()]
+    if tensorboard:
+        monitors.append(TensorBoardMonitor(folder.tensorboard))
+    done = train(config, folder, wait=wait, checkpoint_seconds=checkpoint_seconds, monitors=monitors)
+    echo(
+        f"{algorithm} on {config.task.name} ({config.task.source}, {protocol} protocol): "
+        f"{describe_score(folder.metrics())} "
+        f"after {done.steps:,} steps and {done.cpu_seconds:.0f} CPU-seconds.\n{folder.path}"
+    )

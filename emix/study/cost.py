@@ -1,0 +1,84 @@
+"""Estimate what a run costs from its settings and its task's sizes. docs/studies.md explains the model."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from emix.envs.protocol import EnvSpec
+from emix.training.memory import PROCESS_BYTES, memory_needed
+from emix.training.record import RunConfig
+
+START_SECONDS = 4.0
+# CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them.
+SECONDS_PER_UNIT = {
+    "agent_steps": 6.2e-6,
+    "updates": 9.9e-3,
+    "critic_steps": 1.8e-3,
+    "agent_products": 1.2e-10,
+    "mixer_products": 1.4e-10,
+    "surprise_products": 3.1e-10,
+    "critic_products": 2.4e-10,
+}
+BATTLE_LENGTH = 0.4  # as a share of the time limit, which other tasks mostly reach
+BYTES_PER_EVALUATION = 500
+WITHOUT_MIXER = ("iql", "vdn", "coma")
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_seconds: float
+    memory_bytes: int
+    disk_bytes: int  # once finished
+    checkpoint_bytes: int  # while training
+
+
+def estimate(config: RunConfig) -> Cost:
+    spec, memory = config.task.spec(), memory_needed(config)
+    settings: dict[str, Any] = config.settings
+    seconds = sum(SECONDS_PER_UNIT[kind] * units for kind, units in work(config, spec).items())
+    weights = sum(_weights(config, spec).values())
+    evaluations = settings["steps"] // settings["test_interval"] + 1
+    return Cost(
+        cpu_seconds=START_SECONDS + seconds,
+        memory_bytes=memory,
+        disk_bytes=4 * weights + BYTES_PER_EVALUATION * evaluations,
+        checkpoint_bytes=memory - PROCESS_BYTES,
+    )
+
+
+def work(config: RunConfig, spec: EnvSpec) -> dict[str, float]:
+    """Count each kind of work in the run."""
+    settings: dict[str, Any] = config.settings
+    steps = settings["steps"]
+    length = spec.episode_limit * (BATTLE_LENGTH if spec.has_wins else 1)
+    test_steps = (steps / settings["test_interval"] + 1) * settings["test_episodes"] * length
+    updates = steps / length / settings["episodes_per_update"]
+    replayed = steps * settings["batch_size"] / settings["episodes_per_update"]
+    weights = _weights(config, spec)
+    return {
+        "agent_steps": (steps + test_steps) * spec.n_agents,
+        "updates": updates,
+        "critic_steps": updates * length / settings.get("critic_slots_per_step", math.inf),
+        "agent_products": replayed * spec.n_agents * weights["agent"],
+        "mixer_products": replayed * weights["mixer"],
+        "surprise_products": replayed * (weights["surprise_state"] + spec.n_agents * weights["surprise"]),
+        "critic_products": replayed * spec.n_agents * weights["critic"],
+    }
+
+
+def _weights(config: RunConfig, spec: EnvSpec) -> dict[str, int]:
+    """Count the weights of each network. A user's own algorithm is taken to be like QMIX."""
+    settings: dict[str, Any] = config.settings
+    agents, actions, state = spec.n_agents, spec.n_actions, spec.state_size
+    hidden = settings["rnn_hidden_dim"]
+    embed, hyper = settings.get("mixing_embed_dim", 0), settings.get("hypernet_embed", 0)
+    surprise, critic = settings.get("surprise_hidden_dim", 0), settings.get("critic_hidden_dim", 0)
+    mixer_state = state * (3 if settings.get("smirl_formula") == "berseth" else 1)
+    mixer = 2 * mixer_state * (hyper + embed) + hyper * embed * (agents + 1)
+    return {
+        "agent": hidden * (spec.obs_size + 2 * actions + agents + 6 * hidden),
+        "mixer": 0 if config.algorithm in WITHOUT_MIXER else mixer,
+        "surprise_state": surprise * state,
+        "surprise": surprise * 6 * settings.get("surprise_embed_dim", 0),
+        "critic": critic * (state + spec.obs_size + 2 * agents * actions + critic),
+    }

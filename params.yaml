@@ -1,0 +1,144 @@
+# What to train. docs/studies.md explains each key, and `emix plan` checks this file and prices a study.
+format: 1
+
+study: quick  # the one that snakemake and dvc repro run
+
+variants:
+  # Ways of choosing β. Automatic tuning can only lower β, so it starts from two values.
+  emix_armijo: {base: emix, set: {beta_tuning: armijo}}
+  emix_auto_low: {base: emix, set: {beta_tuning: auto, beta: 0.1}}
+  emix_auto_high: {base: emix, set: {beta_tuning: auto, beta: 1}}
+  # Ablations
+  twin_qmix: {base: emix, set: {beta: 0}}
+  emix_one_target: {base: emix, set: {target_mixers: 1}}
+  emix_four_targets: {base: emix, set: {target_mixers: 4}}
+  emix_frozen: {base: emix, set: {surprise_frozen: true}}
+  emix_relu: {base: emix, set: {surprise_output: relu}}
+  emix_soft: {base: emix, set: {soft_target: true}}
+  smirl_manuscript: {base: smirl_qmix, set: {smirl_formula: manuscript}}
+
+# Without `steps`, a run gets its protocol's budget for its task.
+# Seeds from 101 up tuned the protocols, so no study uses them.
+studies:
+  quick:
+    description: Six algorithms on two maps and on predator-prey, and a small grid of β.
+    protocol: fast
+    seeds: &five [1, 2, 3, 4, 5]
+    fidelity: {maps: [3m, 2s_vs_1sc]}
+    parts:
+      maps:
+        algorithms: &six [emix, smirl_qmix, qmix, vdn, coma, iql]
+        tasks: [3m, 2s_vs_1sc]
+      predator_prey:
+        algorithms: [emix, qmix]
+        tasks: [predator_prey_easy]
+        # Chosen on QMIX alone. At the task's own penalty of 0.5 it learns only to avoid the prey.
+        set: &prey_rules {task.lone_penalty: 0.1}
+      beta_grid:
+        algorithms: [emix]
+        tasks: [2s_vs_1sc]
+        sweep: &short_grid {beta: [0.001, 0.01, 0.1, 1]}
+
+  survey:
+    description: Every experiment of the EMIX paper, under the fast protocol.
+    protocol: fast
+    seeds: *five
+    parts:
+      maps: &maps
+        algorithms: *six
+        tasks: [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m,
+                so_many_baneling, 5m_vs_6m]
+      predator_prey: &predator_prey
+        backend: sim
+        algorithms: *six
+        tasks: [predator_prey_easy, predator_prey_5, predator_prey_10, predator_prey_15, predator_prey_20]
+        set: *prey_rules
+      stag_hunt: &stag_hunt
+        backend: sim
+        algorithms: *six
+        tasks: [stag_hunt]
+      # The maps of the next four parts are those of the figures in the authors' manuscript of October 2020
+      # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
+      beta_grid:  # temp.png: success at β = 0.001, 0.01 and 0.1
+        algorithms: [emix]
+        tasks: &beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m_vs_9m, 5m_vs_6m]
+        sweep: *short_grid
+      beta_tuning: &beta_tuning  # neither the manuscript nor the appendix names maps for these methods
+        algorithms: &tuners [emix_armijo, emix_auto_low, emix_auto_high]
+        tasks: *beta_maps
+      energy: &energy  # surprise.png: the energy ratio at β = 0.001 and 0.01
+        algorithms: [emix]
+        tasks: [3s_vs_3z, 3s_vs_4z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling]
+        sweep: {beta: [0.001, 0.01]}
+      ablations: &ablations  # ablations.png: QMIX, TwinQMIX and EMIX
+        algorithms: &ablated [twin_qmix, emix_one_target, emix_four_targets, emix_frozen, emix_relu, emix_soft,
+                              smirl_manuscript]
+        tasks: [3s_vs_4z, 3s_vs_5z, 3s5z, 8m, so_many_baneling, 5m_vs_6m]
+      full_length:  # do the surprise values die or drift over the paper's 2,000,000 steps?
+        protocol: paper
+        algorithms: [emix]
+        tasks: [3m]
+        seeds: [1]
+
+  paper:
+    description: Every experiment of the EMIX paper, under the paper's own protocol.
+    protocol: paper
+    backend: sim  # or sc2, to play the maps on StarCraft II
+    seeds: *five
+    parts:
+      maps: *maps
+      predator_prey: *predator_prey
+      stag_hunt: *stag_hunt
+      beta_grid:  # appendix D.3; three quarters of the study's runs
+        algorithms: [emix]
+        tasks: *beta_maps
+        sweep:
+          beta: [
+            0.001, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12, 0.13, 0.14,
+            0.15, 0.16, 0.17, 0.18, 0.19, 0.2, 0.21, 0.22, 0.23, 0.24, 0.25, 0.26, 0.27, 0.28, 0.29,
+            0.3, 0.31, 0.32, 0.33, 0.34, 0.35, 0.36, 0.37, 0.38, 0.39, 0.4, 0.41, 0.42, 0.43, 0.44,
+            0.45, 0.46, 0.47, 0.48, 0.49, 0.5, 0.51, 0.52, 0.53, 0.54, 0.55, 0.56, 0.57, 0.58, 0.59,
+            0.6, 0.61, 0.62, 0.63, 0.64, 0.65, 0.66, 0.67, 0.68, 0.69, 0.7, 0.71, 0.72, 0.73, 0.74,
+            0.75, 0.76, 0.77, 0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84, 0.85, 0.86, 0.87, 0.88, 0.89,
+            0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 1]
+      beta_tuning: *beta_tuning
+      energy: *energy
+      ablations: *ablations
+
+  smoke:
+    description: Every rule and report on tiny runs. It tests the workflow, and its figures mean nothing.
+    protocol: fast
+    seeds: [1]
+    steps: 600
+    set: {test_interval: 200, test_episodes: 4, batch_size: 4, buffer_size: 32}
+    fidelity: {maps: [3m], episodes: 16}
+    parts:
+      maps:
+        algorithms: *six
+        tasks: [3m]
+      second_seed:
+        algorithms: [emix, qmix]
+        tasks: [3m]
+        seeds: [2]
+      predator_prey:
+        algorithms: [emix, qmix]
+        tasks: [predator_prey_easy, predator_prey_20]
+        set: *prey_rules
+      stag_hunt:
+        algorithms: [emix, qmix]
+        tasks: [stag_hunt]
+        steps: 1200
+      beta_grid:
+        algorithms: [emix]
+        tasks: [3m]
+        sweep: *short_grid
+      beta_tuning:
+        algorithms: *tuners
+        tasks: [3m]
+      ablations:
+        algorithms: *ablated
+        tasks: [3m]
+      full_length:
+        protocol: paper
+        algorithms: [emix]
+        tasks: [3m]

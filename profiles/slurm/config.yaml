@@ -1,0 +1,10 @@
+# snakemake --profile profiles/slurm. Each job's memory, time and GPU come from its run: see docs/cluster.md.
+executor: slurm
+jobs: 100
+retries: 3  # a retry resumes from the last checkpoint, and asks for more memory and time
+latency-wait: 60
+default-resources:
+  mem_mb: 4000
+  runtime: 60
+  # slurm_account: my-account
+  # slurm_partition: my-partition

@@ -1,0 +1,160 @@
+"""Collecting, status and pruning, on made-up run folders."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from emix.errors import EmixError
+from emix.files import write_text
+from emix.schema import parse
+from emix.study.collect import collect
+from emix.study.cost import START_SECONDS, Cost, estimate
+from emix.study.manifest import planned_manifest
+from emix.study.params import Params
+from emix.study.pricing import describe_plan
+from emix.study.prune import delete_run, unwanted_runs
+from emix.study.status import PRIOR_SECONDS, Status, costs_of
+from emix.tables import read_tables
+from emix.tables.manifest import manifest_beside, read_manifest
+from emix.training.folder import RunFolder, write_record
+from emix.training.record import Failure, Progress
+from tests.study.support import PREY, document, finish, part, plan
+
+OUT = Path("out")
+TABLE = OUT / "results.csv.gz"
+
+
+def fail(run):
+    write_record(RunFolder(run.folder).failure_file, Failure(step=3, reason="The loss is not finite."))
+
+
+def advance(run, step):
+    progress = Progress(step=step, steps=100, cpu_seconds=0, wall_seconds=0)
+    write_record(RunFolder(run.folder).progress_file, progress)
+
+
+def test_unfinished_runs_are_named_and_never_scored():
+    study = plan(part(seeds=[1, 2, 3, 4, 5], steps=100))
+    finish(study.runs[0], 2.0)
+    finish(study.runs[1], 4.0)
+    fail(study.runs[2])
+    advance(study.runs[3], 40)
+    finish(plan(part(seeds=[9], steps=100)).runs[0], 99.0)  # on disk, but not in the plan
+    collect(planned_manifest(study), OUT)
+
+    assert [(run.status, run.reason) for run in manifest_beside(TABLE).runs] == [
+        ("finished", ""),
+        ("finished", ""),
+        ("failed", "The loss is not finite."),
+        ("missing", "Stopped at step 40 of 100."),
+        ("missing", "Not started."),
+    ]
+    assert read_tables([TABLE])[["seed", "step", "value"]].to_numpy().tolist() == [
+        [1, 0, 0], [1, 100, 2], [2, 0, 0], [2, 100, 4],
+    ]  # fmt: skip
+    scores = json.loads((OUT / "scores.json").read_text())
+    assert scores == {"sim": {"fast": {PREY: {"qmix": {"return": 3.0, "n": 2}}}}}
+
+
+def test_run_that_was_refused_counts_as_failed():
+    study = plan(part())
+    write_text(study.runs[0].log, "A warning.\nError: device=cuda needs a GPU.\n")
+    (run,) = collect(planned_manifest(study), OUT).runs
+    assert (run.status, run.reason) == ("failed", "device=cuda needs a GPU.")
+
+
+def test_table_says_what_a_variant_is():
+    variants = {"mine": {"base": "emix", "set": {"surprise_frozen": True, "beta": 1}}}
+    study = plan(part(["mine"]), variants=variants)
+    finish(study.runs[0], version="4.10")
+    collect(planned_manifest(study), OUT)
+    row = read_tables([TABLE]).iloc[0]
+    assert (row.algorithm, row.base, row.changes) == ("mine", "emix", "beta=1 surprise_frozen=true")
+    assert row.version == "4.10"
+
+
+def test_scores_of_two_versions_stay_apart():
+    study = plan(part(seeds=[1, 2]))
+    finish(study.runs[0], version="a")
+    finish(study.runs[1], version="b")
+    collect(planned_manifest(study), OUT)
+    assert list(json.loads((OUT / "scores.json").read_text())) == ["sim a", "sim b"]
+
+
+def test_study_with_no_finished_run_is_collected():
+    assert [run.status for run in collect(planned_manifest(plan(part())), OUT).runs] == ["missing"]
+    assert json.loads((OUT / "scores.json").read_text()) == {}
+
+
+def test_finished_run_with_lost_metrics_is_named_and_the_others_are_kept():
+    study = plan(part(seeds=[1, 2]))
+    finish(study.runs[0]).write_metrics([(0, "test/return", 0.0)])
+    finish(study.runs[1])
+    lost, kept = collect(planned_manifest(study), OUT).runs
+    assert (lost.status, kept.status) == ("failed", "finished")
+    assert "ends before the run's last step. Delete results/runs" in lost.reason
+    assert set(read_tables([OUT / "results.csv.gz"])["seed"]) == {2}
+
+
+def test_manifest_format_1_still_opens():
+    manifest = read_manifest(Path(__file__).parents[1] / "formats" / "v1" / "study" / "manifest.json")
+    assert [(run.algorithm, run.status) for run in manifest.runs] == [
+        ("qmix", "finished"),
+        ("boom", "failed"),
+    ]
+
+
+def test_status_counts_each_state():
+    study = plan(part(seeds=[1, 2, 3, 4], steps=100))
+    finish(study.runs[0])
+    fail(study.runs[1])
+    with RunFolder(study.runs[2].folder).locked():
+        status = Status.read(study, costs_of(study))
+    assert "1 of 4 runs done, 1 running, 1 failed, 1 waiting" in status.line()
+    assert status.failures()[0].startswith(f"qmix on {PREY}, seed 2 failed: The loss is not finite.")
+
+
+def test_time_left_follows_the_measured_pace():
+    study = plan(part(seeds=[1, 2, 3], steps=100))
+    costs = {run.folder: Cost(1000 + START_SECONDS, 0, 0, 0) for run in study.runs}
+    finish(study.runs[0], seconds=2000 + PRIOR_SECONDS)  # half the expected pace
+    status = Status.read(study, costs)
+    assert status.seconds_left(1) == pytest.approx(2 * 2 * (1000 + START_SECONDS))
+    assert status.seconds_left(2) == status.seconds_left(50) == pytest.approx(status.seconds_left(1) / 2)
+
+
+def test_cost_follows_steps_map_and_algorithm():
+    def training(algorithm, task, steps):
+        return (
+            estimate(plan(part([algorithm], [task], steps=steps)).runs[0].config).cpu_seconds - START_SECONDS
+        )
+
+    assert training("qmix", "3m", 2 * 10**6) == pytest.approx(2 * training("qmix", "3m", 10**6), rel=0.05)
+    assert training("emix", "8m", 10**6) > training("qmix", "8m", 10**6) > training("qmix", "3m", 10**6)
+
+
+def test_plan_prices_only_what_is_left():
+    study = plan(part(seeds=[1, 2, 3]))
+    finish(study.runs[0])
+    assert "To train: 2 runs" in describe_plan(study, 2)
+
+
+def test_prune_spares_every_study_and_running_jobs(tmp_path):
+    data = document(part())
+    data["studies"]["other"] = document(part(seeds=[2]))["studies"]["mine"]
+    params = parse(Params, data, "params.yaml")
+    folders = [finish(run) for run in plan(part(seeds=[1, 2, 3, 4])).runs]
+    (folders[0].path.parent / "notes").mkdir()
+    (folders[0].path.parent / "seed5-abc").symlink_to(tmp_path)
+    with folders[3].locked():
+        assert unwanted_runs(params) == [folders[2].path]
+    delete_run(folders[2].path)
+    assert [folder.path.exists() for folder in folders] == [True, True, False, True]
+
+
+def test_prune_refuses_when_a_study_cannot_be_planned():
+    data = document(part())
+    data["studies"]["other"] = document(part(["qmxi"]))["studies"]["mine"]
+    with pytest.raises(EmixError, match="study other"):
+        unwanted_runs(parse(Params, data, "params.yaml"))

@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from emix.errors import EmixError
+from emix.study.scaffold import write_study_folder
+
+
+def test_init_keeps_what_the_folder_holds():
+    Path(".gitignore").write_text("mine")
+    write_study_folder(Path())
+    assert Path(".gitignore").read_text().splitlines()[:2] == ["mine", "/results/"]
+    assert Path("Snakefile").is_file()
+
+
+def test_init_overwrites_nothing():
+    Path("params.yaml").write_text("mine")
+    with pytest.raises(EmixError, match=r"already holds params\.yaml"):
+        write_study_folder(Path())
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("params.yaml", "mine")]
+
+
+def test_failed_init_leaves_no_files():
+    Path("profiles").write_text("a file, where a folder is needed")
+    with pytest.raises(OSError):
+        write_study_folder(Path())
+    assert [path.name for path in Path().iterdir()] == ["profiles"]

@@ -1,0 +1,106 @@
+"""Failures, kills and edits, on studies of one or two runs."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from tests.study.support import PREY, document, part
+from tests.workflow.support import Folder, trained
+
+pytestmark = pytest.mark.slow
+TINY = {"steps": 2400, "set": {"test_interval": 1200, "test_episodes": 4, "batch_size": 4}}
+MY_ALGORITHM = """
+import time
+from pathlib import Path
+
+from baselines.vdn import VDN
+
+
+class Mine(VDN):
+    version = 1
+
+    def update(self, *arguments):
+        if Path("slowly").exists():
+            time.sleep(0.5)
+        return super().update(*arguments)
+"""
+
+
+def with_my_algorithm(tmp_path, params):
+    folder = Folder.new(tmp_path / "study", params)
+    (folder.path / "mine.py").write_text(MY_ALGORITHM)
+    return folder
+
+
+def test_failed_run_fails_the_study_but_not_its_report(tmp_path):
+    variants = {"boom": {"base": "qmix", "set": {"lr": 1e30}}}
+    folder = Folder.new(tmp_path / "study", document(part(["boom", "qmix"]), variants=variants, **TINY))
+    output = folder.run("dvc", "repro", fails=True)
+    assert f"boom on {PREY}, seed 1 failed" in output
+
+    failed, finished = folder.manifest("mine")["runs"]
+    assert (failed["status"], finished["status"]) == ("failed", "finished")
+    assert "diverged" in failed["reason"]
+    pages = folder.read("results/reports/mine/*.html")
+    assert b"boom" in pages["results/reports/mine/index.html"] + pages["results/reports/mine/runs.html"]
+    # The report that now exists must not hide the failure from the next call.
+    assert folder.pending() == {"train": 1, "collect": 1, "replay": 1, "report": 1}
+
+
+def test_stopped_and_killed_study_resumes_to_the_same_bytes(tmp_path):
+    folder = with_my_algorithm(tmp_path, document(part(["mine:Mine"]), **TINY | {"steps": 40_000}))
+    (folder.path / "slowly").touch()
+
+    process = folder.start("snakemake", "--cores", "1")
+    folder.wait_for_step(process, 0)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "The same command resumes" in process.communicate(timeout=300)[0]
+    assert not (folder.path / "results/reports").exists()
+    (progress,) = folder.read("results/runs/*/*/*/progress.json").values()
+    saved = json.loads(progress)["step"]
+
+    process = folder.start("dvc", "repro", "train")
+    folder.wait_for_step(process, saved)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+
+    (folder.path / "slowly").unlink()
+    folder.run("dvc", "repro", "train")
+    (log,) = folder.read("results/logs/*/*/*.log").values()
+    assert f"Resuming from step {saved:,}".encode() in log
+    (run,) = folder.path.glob("results/runs/*/*/*")
+    assert "byte for byte" in folder.run("emix", "verify", run, "--trust")
+
+
+def test_dvc_follows_a_users_file_and_the_choice_of_study(tmp_path):
+    params = document(part(["vdn", "mine:Mine"]), **TINY)
+    params["studies"]["more"] = document(part(["vdn"], seeds=[1, 2]), **TINY)["studies"]["mine"]
+    folder = with_my_algorithm(tmp_path, params)
+    assert len(trained(folder.run("dvc", "repro", "train"))) == 2
+
+    folder.edit("mine.py", "version = 1", "version = 22")
+    assert trained(folder.run("dvc", "repro", "train")) == [f"mine:Mine on {PREY}, seed 1"]
+
+    folder.edit("params.yaml", "study: mine", "study: more")
+    assert trained(folder.run("dvc", "repro", "train")) == [f"vdn on {PREY}, seed 2"]
+    assert "results/reports/more" in folder.run("dvc", "stage", "list")
+
+    assert "Deleted 1 run" in folder.run("emix", "prune", "--delete")
+    assert len(folder.read("results/runs/*/*/*/done.json")) == 3
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        (document(part(), part(["qmxi"])), "Did you mean 'qmix'?"),
+        (document(part(), part(tasks=["3m"], backend="sc2")), "StarCraft II is not installed"),
+    ],
+)
+def test_bad_study_starts_no_job(tmp_path, params, message):
+    folder = Folder.new(tmp_path / "study", params)
+    folder.env["SC2PATH"] = str(tmp_path)
+    output = folder.run("snakemake", "--cores", "1", fails=True)
+    assert message in output and "Traceback" not in output
+    assert not (folder.path / "results").exists()

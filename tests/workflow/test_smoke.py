@@ -1,0 +1,100 @@
+"""The smoke study, trained once, and what Snakemake and DVC make of it afterwards."""
+
+import json
+import shutil
+
+import pytest
+
+from emix.tables import read_tables
+from emix.training.config import ALGORITHMS
+from tests.workflow.support import ROOT, Folder, trained
+
+pytestmark = pytest.mark.slow
+RUN_FILES = "results/runs/*/*/*/*"
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    folder = Folder.new(tmp_path_factory.mktemp("smoke") / "a study")
+    folder.edit("params.yaml", "\nstudy: quick", "\nstudy: smoke")
+    folder.output = folder.run("snakemake", "--cores", "2")
+    return folder
+
+
+@pytest.fixture
+def checkout(smoke, tmp_path):
+    """The finished study beside its own copy of the code, which a test may edit."""
+    path = tmp_path / "checkout"
+    shutil.copytree(smoke.path, path)
+    for name in ("emix", "baselines", "reports", "workflow"):
+        shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    return Folder(path)
+
+
+def test_every_run_reaches_the_table_and_the_reports(smoke):
+    runs = smoke.manifest("smoke")["runs"]
+    assert {run["status"] for run in runs} == {"finished"}
+    assert len(trained(smoke.output)) == len(runs)
+    assert "of training left" in smoke.output
+
+    table = read_tables([smoke.path / "results/studies/smoke/results.csv.gz"])
+    assert set(table.algorithm) >= set(ALGORITHMS)
+    assert len(table[["protocol", "task", "algorithm", "seed"]].drop_duplicates()) == len(runs)
+    pages = {path.stem for path in (smoke.path / "results/reports/smoke").glob("*.html")}
+    assert pages == {path.stem for path in (ROOT / "reports").glob("*.py")}
+    replays = {path.stem for path in (smoke.path / "results/studies/smoke/replays").iterdir()}
+    assert replays == {run["task"] for run in runs}
+
+
+def test_a_job_gives_what_the_same_command_gives_alone(smoke, tmp_path):
+    run = next(run for run in smoke.manifest("smoke")["runs"] if run["algorithm"] == "emix")
+    settings = [word for key, value in run["settings"].items() for word in ("--set", f"{key}={value}")]
+    smoke.run("emix", "train", "emix", run["task"], "--seed", str(run["seed"]), *settings, "--out", tmp_path)
+    for name in ("metrics.csv", "weights.safetensors"):
+        assert (tmp_path / name).read_bytes() == (smoke.path / run["folder"] / name).read_bytes()
+
+
+def test_dvc_records_shares_and_restores_without_training(smoke, tmp_path):
+    files = smoke.read(RUN_FILES)
+    assert smoke.run("dvc", "repro").count("Nothing to be done") == 2
+    metrics = smoke.run("dvc", "metrics", "show", "--json")
+    assert set(json.loads(metrics)[""]["data"]["results/studies/smoke/scores.json"]["data"]["sim"]) == {
+        "fast",
+        "paper",
+    }
+    smoke.run("dvc", "plots", "show")
+    assert "smirl_qmix" in (smoke.path / "dvc_plots/index.html").read_text()
+
+    smoke.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    smoke.run("dvc", "push")
+    smoke.run("git", "add", ".")
+    smoke.run("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", "commit", "-m", "Smoke")
+    smoke.run("git", "clone", ".", tmp_path / "clone")
+    clone = Folder(tmp_path / "clone")
+    assert not (clone.path / "results").exists()
+    clone.run("dvc", "pull")
+    assert (clone.path / "results/reports/smoke/index.html").exists()
+    assert "Nothing to be done" in clone.run("dvc", "repro", "train")
+    assert clone.read(RUN_FILES) == files
+
+
+def test_only_what_a_change_affects_is_made_again(checkout):
+    runs = checkout.manifest("smoke")["runs"]
+    assert checkout.pending() == {}
+
+    notebook = checkout.path / "reports/success.py"
+    notebook.write_text(notebook.read_text() + "\n# An edit.\n")
+    assert checkout.pending() == {"report": 1}
+
+    checkout.edit("params.yaml", "seeds: [2]", "seeds: [2, 3]")
+    assert checkout.pending()["train"] == 2
+    checkout.edit("params.yaml", "target_mixers: 1", "target_mixers: 3")
+    assert checkout.pending()["train"] == 3
+
+    with (checkout.path / "baselines/coma.py").open("a") as code:
+        code.write("\nAN_EDIT = 1\n")
+    assert checkout.pending()["train"] == 3 + sum(run["base"] == "coma" for run in runs)
+
+
+def test_the_paper_study_can_be_planned(smoke):
+    assert smoke.pending("--config", "study=paper")["train"] > 6 * 12 * 5

@@ -1,0 +1,21 @@
+OUT = f"{STUDIES}/{STUDY}"
+
+
+rule collect:
+    localrule: True
+    input:
+        runs=DONE,
+        plan=str(session.plan_file),
+        code=sources("study/collect.py", "study/manifest.py", "tables/writing.py", "analysis/scores.py", "analysis/summaries.py"),
+    output:
+        table=f"{OUT}/results.csv.gz",
+        manifest=f"{OUT}/manifest.json",
+        scores=f"{OUT}/scores.json",
+        curves=f"{OUT}/curves.csv",
+    params:
+        plan=str(session.own_plan_file),
+    message:
+        "Collecting the results table"
+    # Replays of runs that the study no longer has must not reach the report.
+    shell:
+        "rm -f {OUT:q}/replays/*.html && {EMIX} collect --plan {params.plan:q}"
