@@ -10,6 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from emix.envs.protocol import EnvSpec
 from emix.learning.episodes import Batch
 from emix.learning.kernels.agent import CompiledActor, unroll
+from emix.learning.kernels.arrays import parameters_of
 from emix.learning.kernels.matmul import LANES
 from emix.learning.settings import Settings
 from emix.learning.shapes import require_shape
@@ -30,6 +31,7 @@ class Agent(nn.Module):
         hidden = settings.rnn_hidden_dim
         self.spec = spec
         self.compiled = settings.uses_kernels and hidden % LANES == 0
+        self.holds = settings.hold_dead_agents
         self.fc1 = nn.Linear(spec.obs_size + spec.n_actions + spec.n_agents, hidden)
         self.rnn = nn.GRU(hidden, hidden)
         self.fc2 = nn.Linear(hidden, spec.n_actions)
@@ -37,14 +39,16 @@ class Agent(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """Replay each episode from a zero hidden state. Return [S, N, A]."""
         require_shape("The observations", batch.obs, len(batch.time), self.spec.n_agents, self.spec.obs_size)
+        slots = batch.slots_per_episode
+        computed = batch.slots_until_out if self.holds else slots[:, None].repeat(self.spec.n_agents, 1)
         if self.compiled:
-            return unroll(batch, list(self.parameters()))
-        slots = batch.slots_per_episode.tolist()
+            return unroll(batch, computed, parameters_of(self))
         features = self.encode(batch.obs, batch.previous_actions_onehot)
-        padded = pad_sequence(list(features.split(slots)))  # [longest, episodes, N, hidden]
+        padded = pad_sequence(list(features.split(slots.tolist())))  # [longest, episodes, N, hidden]
         hidden = self.rnn(padded.flatten(1, 2))[0].view_as(padded)
-        episode = (batch.time == 0).cumsum(0) - 1
-        return self.fc2(hidden[batch.time, episode])
+        episode, agents = (batch.time == 0).cumsum(0) - 1, torch.arange(self.spec.n_agents)
+        time = batch.time[:, None].minimum(torch.from_numpy(computed).to(episode.device)[episode] - 1)
+        return self.fc2(hidden[time, episode[:, None], agents])
 
     def encode(self, obs: Tensor, previous_actions_onehot: Tensor) -> Tensor:
         ids = torch.eye(self.spec.n_agents, device=obs.device).expand(len(obs), -1, -1)
@@ -52,7 +56,7 @@ class Agent(nn.Module):
 
     def actor(self, episodes: int) -> Actor:
         if self.compiled:
-            return CompiledActor(self.spec, list(self.parameters()), episodes)
+            return CompiledActor(self.spec, parameters_of(self), episodes)
         return _PlainActor(self)
 
 

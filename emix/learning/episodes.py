@@ -10,6 +10,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from emix.learning.choices import slots_until_out
+
 
 @dataclass(frozen=True)
 class Episode:
@@ -89,6 +91,11 @@ class Batch:
             terminated=tensor(terminated),
             slots_per_episode=lengths + 1,
         )
+
+    @cached_property
+    def slots_until_out(self) -> NDArray[np.int64]:
+        """[episodes, N]: an agent's slots up to and with the first from which it has no choice."""
+        return slots_until_out(self.available.cpu().contiguous().numpy(), self.slots_per_episode)
 
     @cached_property
     def actions_onehot(self) -> Tensor:

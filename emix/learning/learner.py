@@ -8,8 +8,8 @@ from torch import nn
 
 from emix.envs.protocol import EnvSpec
 from emix.learning.agent import Agent
+from emix.learning.choices import epsilon_greedy
 from emix.learning.episodes import Batch, Episode
-from emix.learning.exploration import epsilon_greedy
 from emix.learning.settings import Settings
 
 

@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 from torch.nn.functional import elu
 
+from emix.learning.kernels.arrays import parameters_of
 from emix.learning.kernels.matmul import LANES
 from emix.learning.kernels.mixer import mix_compiled
 from emix.learning.settings import QSettings
@@ -28,7 +29,7 @@ class QMixer(nn.Module):
         require_shape("QMixer's agent values", q, len(state), self.n_agents)
         require_shape("QMixer's state", state, len(state), self.hyper_b_1.in_features)
         if self.compiled and not state.requires_grad:
-            return mix_compiled(q, state, list(self.parameters()))
+            return mix_compiled(q, state, parameters_of(self))
         # Weights that are never negative keep Q_tot monotonic in each agent's value.
         w1 = self.hyper_w_1(state).abs().view(*q.shape, -1)
         w2 = self.hyper_w_final(state).abs()

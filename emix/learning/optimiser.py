@@ -1,6 +1,6 @@
-"""Gradient clipping, then RMSprop or Adam, on all parameters as one vector.
+"""Gradient clipping, then RMSprop, Adam or Muon, on all parameters as one vector.
 
-torch.optim gives the same steps, but adds over a second to each job's start and keeps its state outside the
+torch.optim would add over a second to each job's start, and keeps its state outside the
 module tree, where a checkpoint would not find it.
 """
 
@@ -9,9 +9,10 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from emix.learning.orthogonal import orthogonalise
 from emix.learning.settings import Settings
 
-ADAM_MOMENTUM = 0.9
+MUON_SIZE = 0.2  # the root mean square of its step, which is about that of Adam's
 
 
 class Optimiser(nn.Module):
@@ -25,6 +26,7 @@ class Optimiser(nn.Module):
         super().__init__()
         self.settings = settings
         self.lr = settings.lr if lr is None else lr
+        self.progress = 0.0  # the share of the run that is over, which the training loop keeps up to date
         self.trained = [parameter for parameter in parameters if parameter.requires_grad]
         self.sizes = [parameter.numel() for parameter in self.trained]
         self.register_buffer("mean", torch.zeros(sum(self.sizes)))
@@ -42,16 +44,25 @@ class Optimiser(nn.Module):
         gradient *= min(1.0, settings.grad_norm_clip / (norm + 1e-6))
 
         self.mean_square.lerp_(gradient.square(), 1 - settings.optim_alpha)
-        if settings.optimiser == "adam":
-            count = int(self.steps_taken.add_(1))
-            self.mean.lerp_(gradient, 1 - ADAM_MOMENTUM)
-            direction = self.mean / (1 - ADAM_MOMENTUM**count)
-            scale = (self.mean_square / (1 - settings.optim_alpha**count)).sqrt_()
-        else:
+        if settings.optimiser == "rmsprop":
             direction, scale = gradient, self.mean_square.sqrt()
-        change = direction.div_(scale.add_(settings.optim_eps))
+        else:
+            count = int(self.steps_taken.add_(1))
+            self.mean.lerp_(gradient, 1 - settings.momentum)
+            direction = self.mean / (1 - settings.momentum**count)
+            scale = (self.mean_square / (1 - settings.optim_alpha**count)).sqrt_()
+        changes = (direction / scale.add_(settings.optim_eps)).split(self.sizes)
+        if settings.optimiser == "muon":
+            gradient.lerp_(self.mean, settings.momentum)  # Nesterov's look ahead
 
-        for parameter, part in zip(self.trained, change.split(self.sizes), strict=True):
-            parameter.view(-1).sub_(part, alpha=self.lr)
+        lr = self.lr * (1 - settings.lr_decay * self.progress)
+        for parameter, change, ahead in zip(self.trained, changes, gradient.split(self.sizes), strict=True):
+            shape, size = parameter.shape, 1.0
+            if settings.optimiser == "muon" and len(shape) == 2 and min(shape) > 1:
+                change = orthogonalise(ahead.view(shape), settings.uses_kernels and parameter.is_cpu)
+                size = MUON_SIZE * max(shape) ** 0.5
+            if settings.weight_decay:
+                parameter.mul_(1 - lr * settings.weight_decay)
+            parameter.sub_(change.view(shape), alpha=lr * size)
             parameter.grad = None
         return norm

@@ -7,12 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from emix.envs.protocol import EnvSpec
+from emix.learning.choices import best_available, only_available
 from emix.learning.episodes import Batch
 from emix.learning.learner import Learner
 from emix.learning.optimiser import Optimiser
 from emix.learning.settings import QSettings
 from emix.learning.shapes import require_shape
-from emix.learning.targets import frozen_copy, lambda_returns, only_available, value_of
+from emix.learning.targets import frozen_copy, lambda_returns, value_of
 
 
 class QValues(NamedTuple):
@@ -56,7 +57,7 @@ class QLearner(Learner):
             if self.settings.soft_target:
                 best = only_available(target_q, batch.available).logsumexp(-1)
             else:
-                best = value_of(only_available(q, batch.available).max(-1).indices, target_q)
+                best = value_of(best_available(q, batch.available), target_q)
             next_total = torch.stack([mixer(best, batch.state) for mixer in self.target_mixers]).amin(0)
         total = self.mixer(taken, batch.state)
         require_shape("The mixer's output", total, len(taken), total.numel() // len(taken))

@@ -30,13 +30,17 @@ class Settings(Record):
     bootstrap_time_limit: bool = Field(True, description="If false, a time-out counts as a terminal state.")
     target_update_interval: int = Field(200, gt=0, description="Episodes, or for COMA critic steps.")
 
-    optimiser: Literal["rmsprop", "adam"] = "rmsprop"
+    optimiser: Literal["rmsprop", "adam", "muon"] = "rmsprop"
     lr: float = Field(5e-4, gt=0, le=1e30)
+    lr_decay: float = Field(0.0, ge=0, le=1, description="The share of every rate lost, evenly, by the end.")
+    momentum: float = Field(0.9, ge=0, lt=1, description="Adam's and Muon's. RMSprop has none.")
+    weight_decay: float = Field(0.0, ge=0, le=1)
     optim_alpha: float = Field(0.99, gt=0, lt=1, description="Decay of the mean squared gradient.")
     optim_eps: float = Field(1e-5, gt=0, le=1)
     grad_norm_clip: float = Field(10.0, gt=0)
 
     rnn_hidden_dim: int = Field(64, gt=0, le=4096)
+    hold_dead_agents: bool = Field(False, description="An agent with no choice left keeps its last output.")
     device: Literal["cpu", "cuda"] = "cpu"
     compiled: bool = Field(True, description="If false, a CPU update runs in plain torch, as on a GPU.")
 

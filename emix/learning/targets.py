@@ -24,11 +24,6 @@ def value_of(actions: Tensor, values: Tensor) -> Tensor:
     return values.gather(-1, actions[..., None])[..., 0]
 
 
-def only_available(values: Tensor, available: Tensor) -> Tensor:
-    """Put unavailable actions out of reach of a maximum. The result is finite, even if none is available."""
-    return torch.where(available, values, torch.finfo(values.dtype).min)
-
-
 def lambda_returns(
     batch: Batch, reward: Tensor, next_value: Tensor, *, gamma: float, td_lambda: float
 ) -> Tensor:

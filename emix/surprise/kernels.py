@@ -1,4 +1,4 @@
-"""Linear, ReLU, linear without ever holding the wide hidden layer for a whole batch."""
+"""The surprise network's parts, without ever holding a wide hidden layer for a whole batch."""
 
 from typing import Any
 
@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from emix.compiled import kernel
-from emix.learning.kernels.matmul import LANES, Floats, add_product
+from emix.learning.kernels.arrays import Floats, arrays_of, parameters_of
+from emix.learning.kernels.matmul import LANES, add_product
 
 BLOCK_ROWS = 24  # their hidden layer stays in the first-level cache
 ZERO = np.float32(0)
@@ -19,18 +20,33 @@ def scalar_network(network: nn.Module, x: Tensor) -> Tensor:
     With one input the network is piecewise linear, with a knot where each hidden unit crosses zero. So an
     input costs a binary search and one line, in place of the whole hidden layer.
     """
-    return _Scalar.apply(x.detach().flatten(), *network.parameters()).view(*x.shape, -1)
+    return _Scalar.apply(x.detach().flatten(), *parameters_of(network)).view(*x.shape, -1)
 
 
 def narrow_network(network: nn.Module, x: Tensor) -> Tensor:
     """Return `network(x)[..., 0]` for a network with few inputs and one output."""
-    return _Narrow.apply(x.flatten(0, -2), *network.parameters()).view(x.shape[:-1])
+    return _Narrow.apply(x.flatten(0, -2), *parameters_of(network)).view(x.shape[:-1])
+
+
+@kernel(fastmath={"contract", "reassoc"})
+def row_deviations(x: Floats) -> Floats:
+    """Return `x.std(1)`."""
+    deviations, size = np.empty(len(x), np.float32), np.float32(x.shape[1])
+    for row in range(len(x)):
+        total = squares = ZERO
+        for i in range(x.shape[1]):
+            total += x[row, i]
+        mean = total / size
+        for i in range(x.shape[1]):
+            squares += (x[row, i] - mean) * (x[row, i] - mean)
+        deviations[row] = np.sqrt(squares / size)
+    return deviations
 
 
 class _Scalar(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, *parameters: Tensor) -> Tensor:
-        w1, b1, w2, b2 = (parameter.detach().numpy() for parameter in parameters)
+        w1, b1, w2, b2 = arrays_of(*parameters)
         w1 = w1[:, 0]
         # A unit with no slope is on everywhere or nowhere, as if its knot were infinitely far.
         knots = np.divide(-b1, w1, out=np.where(b1 > 0, -np.inf, np.inf), where=w1 != 0, dtype=np.float64)

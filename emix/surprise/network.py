@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from emix.learning.kernels.matmul import LANES
-from emix.surprise.kernels import narrow_network, scalar_network
+from emix.surprise.kernels import narrow_network, row_deviations, scalar_network
 from emix.surprise.settings import EmixSettings
 
 
@@ -17,8 +17,9 @@ def energy(values: Tensor) -> Tensor:
 
 def deviation(obs: Tensor) -> Tensor:
     """Return σ^a, [S, N]: the population standard deviation of each observation across its dimensions."""
-    centred = obs - obs.mean(-1, keepdim=True)
-    return centred.norm(dim=-1) / obs.shape[-1] ** 0.5  # several times faster than torch.std
+    if obs.is_cpu and obs.dtype == torch.float32:
+        return torch.from_numpy(row_deviations(obs.flatten(0, -2).contiguous().numpy())).view(obs.shape[:-1])
+    return obs.std(-1, correction=0)
 
 
 class SurpriseNetwork(nn.Module):

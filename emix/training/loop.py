@@ -13,6 +13,7 @@ from emix.envs.protocol import BatchEnv
 from emix.errors import EmixError
 from emix.learning.episodes import Batch
 from emix.learning.learner import Learner
+from emix.learning.optimiser import Optimiser
 from emix.learning.replay import Replay
 from emix.learning.settings import Settings
 from emix.training.rollout import Outcome, Player
@@ -75,6 +76,7 @@ class Trainer:
         self.player = Player(env, self.learner.agent)
         self.replay = Replay(settings.buffer_size)
         self.ledger = Ledger()
+        self.optimisers = [module for module in self.learner.modules() if isinstance(module, Optimiser)]
 
     @property
     def finished(self) -> bool:
@@ -116,6 +118,8 @@ class Trainer:
         settings, replay = self.settings, self.replay
         sample = replay.sample(settings.batch_size, random_stream(self.seed, Purpose.REPLAY, replay.played))
         batch = Batch.of(sample, settings.device)
+        for optimiser in self.optimisers:
+            optimiser.progress = min(1.0, self.ledger.step / settings.steps)
         metrics = self.learner.update(batch, replay.played - settings.episodes_per_update, epsilon)
         for name, value in metrics.items():
             if not math.isfinite(value):

@@ -9,8 +9,9 @@ from emix.compiled import kernel
 from emix.envs.protocol import BatchEnv, EpisodeLostError
 from emix.errors import EmixError
 from emix.learning.agent import Agent
+from emix.learning.choices import greedy
 from emix.learning.episodes import Episode
-from emix.learning.exploration import epsilon_greedy
+from emix.learning.kernels.arrays import copy_row
 
 # From the agent's outputs [E, N, A] and the available actions to the actions [E, N].
 Choose = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -21,10 +22,6 @@ class Outcome(NamedTuple):
     total_reward: float
     length: int
     won: bool
-
-
-def greedy(outputs: np.ndarray, available: np.ndarray) -> np.ndarray:
-    return epsilon_greedy(outputs, available, 0.0, np.zeros(outputs.shape[:2]))
 
 
 class Player:
@@ -78,9 +75,10 @@ class Player:
         obs, available, actions = env.obs[:count], env.available[:count], joint_actions[:count]
         now: tuple[np.ndarray, ...] = obs, env.state[:count], available, actions
         slots = env.spec.episode_limit + 1
-        history = tuple(
-            np.empty((count, slots if keep is not None else 0, *x.shape[1:]), x.dtype) for x in now
-        )
+        kept = slots if keep is not None else 0
+        history = tuple(np.empty((count, kept, *x.shape[1:]), x.dtype) for x in now)
+        sources = tuple(x.reshape(count, -1) for x in now)
+        targets = tuple(x.reshape(count * kept, y.shape[1]) for x, y in zip(history, sources, strict=True))
         rewards, lengths = np.zeros((count, slots)), np.zeros(count, np.int64)
 
         env.reset(seeds)
@@ -90,7 +88,7 @@ class Player:
             if on_step:
                 on_step()
             actions[:] = choose(actor(obs, actions, active), available)
-            if not _record(t, active, env.running, env.reward, now, history, rewards, lengths):
+            if not _record(t, active, env.running, env.reward, sources, targets, rewards, lengths):
                 break
             env.step(joint_actions)
         else:
@@ -123,19 +121,13 @@ def _record(
         if not active[i]:
             continue
         if all_obs.size:
-            _copy(obs[i], all_obs[i, t])
-            _copy(state[i], all_states[i, t])
-            _copy(available[i], all_available[i, t])
-            _copy(actions[i], all_actions[i, t])
+            row = i * rewards.shape[1] + t
+            copy_row(obs, i, all_obs, row)
+            copy_row(state, i, all_states, row)
+            copy_row(available, i, all_available, row)
+            copy_row(actions, i, all_actions, row)
         if t:
             rewards[i, t - 1] = reward[i]
         lengths[i], active[i] = t, running[i]
         going_on |= running[i]
     return going_on
-
-
-@kernel(forceinline=True)
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    flat_source, flat_target = source.reshape(-1), target.reshape(-1)
-    for i in range(len(flat_source)):
-        flat_target[i] = flat_source[i]

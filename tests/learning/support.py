@@ -13,6 +13,8 @@ def random_episode(rng, length, spec=SPEC, terminated=True):
     shape = (length + 1, spec.n_agents)
     available = rng.random((*shape, spec.n_actions)) < 0.6
     actions = rng.integers(spec.n_actions, size=shape)
+    for agent, death in enumerate(rng.integers(2 * length + 1, size=spec.n_agents)):
+        available[death + 1 :, agent] = False
     np.put_along_axis(available, actions[..., None], True, -1)
     return Episode(
         obs=rng.normal(size=(*shape, spec.obs_size)).astype(np.float32),

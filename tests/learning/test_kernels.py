@@ -5,8 +5,10 @@ import pytest
 import torch
 
 from emix import Batch, EnvSpec, Optimiser, Settings
+from emix.learning.choices import best_available, only_available
 from emix.learning.kernels.gru import tanh
 from emix.learning.kernels.matmul import add_product
+from emix.learning.orthogonal import orthogonalise
 from emix.training.algorithms import ALGORITHMS
 from tests.learning.support import SPEC, first_gradients, make_learner, random_batch, random_episode
 
@@ -37,13 +39,15 @@ def test_tanh_is_right_to_float32_precision_and_keeps_nan():
     [
         (SPEC, (5, 12, 1, 9, 12, 3), 64),
         (EnvSpec(1, 2, 1, 1, 4), (1,), 16),
-        (EnvSpec(7, 38, 50, 33, 40), (40, 2, 2, 31, 17, 17, 8), 48),
+        (EnvSpec(7, 38, 50, 33, 40), (40, 2, 2, 31, 17, 17, 8, 9, 30), 48),
     ],
 )
-def test_compiled_and_plain_updates_have_the_same_gradients(name, spec, lengths, hidden):
+@pytest.mark.parametrize("hold", [False, True])
+def test_compiled_and_plain_updates_have_the_same_gradients(name, spec, lengths, hidden, hold):
     gradients = []
     for compiled in (True, False):
-        learner = make_learner(name, spec, compiled=compiled, rnn_hidden_dim=hidden, td_lambda=0.6)
+        settings = {"rnn_hidden_dim": hidden, "td_lambda": 0.6, "hold_dead_agents": hold}
+        learner = make_learner(name, spec, compiled=compiled, **settings)
         assert learner.agent.compiled == compiled
         gradients.append(first_gradients(learner, random_batch(learner, lengths=lengths)))
     fast, plain = gradients
@@ -66,6 +70,76 @@ def test_acting_step_by_step_matches_replaying_the_episode(compiled):
         outputs = actor(obs, previous if t else np.full_like(previous, -1), active)
         for i in np.flatnonzero(active):
             np.testing.assert_allclose(outputs[i], replayed[i][t], atol=1e-5)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_dead_agent_repeats_the_output_of_its_first_dead_slot(compiled):
+    episode = random_episode(np.random.default_rng(0), 6)
+    episode.available[:] = True
+    episode.available[3:, 1, 1:] = False  # agent 1 dies
+    episode.available[2:4, 2, 1:] = False  # agent 2 has no choice for a while, and then has again
+    batch = Batch.of([episode, episode])
+    free, held = (
+        make_learner("iql", compiled=compiled, hold_dead_agents=hold).agent(batch).view(2, 7, 3, -1)
+        for hold in (False, True)
+    )
+    assert batch.slots_until_out.tolist() == [[7, 4, 7]] * 2
+    assert not torch.allclose(free, held)
+    free.data[:, 4:, 1] = free[:, 3:4, 1]
+    torch.testing.assert_close(held, free)
+
+
+def test_the_best_available_action_matches_torch_even_with_ties():
+    torch.manual_seed(0)
+    values, available = torch.randint(4, (200, 3, 9)).float(), torch.rand(200, 3, 9) < 0.3
+    assert torch.equal(best_available(values, available), only_available(values, available).argmax(-1))
+
+
+def test_the_best_action_is_available_even_if_no_value_is_finite():
+    values = torch.tensor([[[1, torch.nan, torch.nan], [1, -torch.inf, -torch.inf]]])
+    assert best_available(values, torch.tensor([[[False, True, True]] * 2])).tolist() == [[1, 1]]
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (32, 133), (96, 32), (17, 32), (40, 3)])
+def test_orthogonalising_keeps_the_singular_vectors_and_evens_out_the_values(shape):
+    torch.manual_seed(0)
+    matrix = 1e-3 * torch.randn(shape)
+    fast, plain = orthogonalise(matrix, True), orthogonalise(matrix, False)
+    torch.testing.assert_close(fast, plain, rtol=0, atol=1e-4)
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    core = left.T @ fast @ right.T
+    torch.testing.assert_close(core, core.diag().diag(), rtol=0, atol=1e-3)
+    assert 0.6 < core.diag().min() <= core.diag().max() < 1.25
+    assert not orthogonalise(torch.zeros(shape), True).any()
+
+
+def test_muon_matches_torch_on_matrices_and_is_adam_on_the_rest():
+    torch.manual_seed(0)
+    ours = [torch.randn(shape, requires_grad=True) for shape in [(8, 24), (5,), (1, 4)]]
+    theirs = [parameter.detach().clone().requires_grad_() for parameter in ours]
+    start = ours[0].detach().clone()
+    optimiser = Optimiser(ours, Settings(optimiser="muon", lr=0.01, grad_norm_clip=1e9, weight_decay=0.1))
+    references = (
+        torch.optim.Muon(theirs[:1], 0.01, weight_decay=0.1, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(theirs[1:], 0.01, betas=(0.9, 0.99), eps=1e-5, weight_decay=0.1),
+    )
+    for _ in range(5):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = torch.randn_like(mine)
+            other.grad = mine.grad.clone()
+        optimiser.step()
+        for reference in references:
+            reference.step()
+    torch.testing.assert_close(ours[1:], theirs[1:])
+    assert (ours[0] - theirs[0]).norm() < 0.03 * (theirs[0] - start).norm()  # torch's is in bfloat16
+
+
+def test_the_rate_decays_with_the_progress_of_the_run():
+    weight = torch.zeros(1, requires_grad=True)
+    optimiser = Optimiser([weight], Settings(optimiser="adam", lr=1, lr_decay=0.8))
+    optimiser.progress, weight.grad = 0.5, torch.ones(1)
+    optimiser.step()
+    assert weight.item() == pytest.approx(-0.6, rel=1e-4)
 
 
 def test_a_width_that_the_kernel_cannot_take_falls_back_to_torch():

@@ -11,7 +11,7 @@ import torch
 from baselines import coma
 from emix import Batch, EnvSpec, Episode, Settings, lambda_returns, value_of
 from emix.envs.protocol import BatchEnv
-from emix.learning.exploration import epsilon_greedy
+from emix.learning.choices import epsilon_greedy
 from emix.training.algorithms import load_algorithm
 from emix.training.loop import Trainer
 from tests.learning.support import make_learner

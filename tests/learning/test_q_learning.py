@@ -3,9 +3,8 @@ import pytest
 import torch
 
 from emix import Batch, lambda_returns
-from emix.learning.exploration import epsilon_greedy
+from emix.learning.choices import epsilon_greedy, only_available
 from emix.learning.replay import Replay
-from emix.learning.targets import only_available
 from tests.learning.support import make_learner, random_batch, random_episode
 
 

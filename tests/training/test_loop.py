@@ -3,11 +3,12 @@ import pytest
 
 import emix
 from emix.envs.protocol import EpisodeLostError
+from emix.learning.choices import greedy
 from emix.training.algorithms import ALGORITHMS, load_algorithm
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
-from emix.training.rollout import Player, greedy
+from emix.training.rollout import Player
 from emix.training.run import train
 from tests.training.support import results, tiny_config, tiny_run
 

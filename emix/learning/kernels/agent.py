@@ -9,83 +9,63 @@ from torch import Tensor
 
 from emix.envs.protocol import EnvSpec
 from emix.learning.episodes import Batch
-from emix.learning.kernels.gru import CANDIDATE, PLANES, RECURRENT, RESET, UPDATE
-from emix.learning.kernels.matmul import LANES, Floats
-from emix.learning.kernels.unroll import act, unroll_backward, unroll_forward
+from emix.learning.kernels.arrays import Floats, Indices, arrays_of
+from emix.learning.kernels.unroll import act, arrange, unroll_backward, unroll_forward
 
 
-def unroll(batch: Batch, parameters: Sequence[Tensor]) -> Tensor:
-    """Return the outputs, [S, N, A], of the agent that has these parameters."""
-    differentiable = torch.is_grad_enabled() and any(parameter.requires_grad for parameter in parameters)
-    return _Unroll.apply(batch, differentiable, *parameters)
+def unroll(batch: Batch, computed: Indices, parameters: Sequence[Tensor]) -> Tensor:
+    """Return the outputs, [S, N, A], of the agent that has these parameters.
+
+    Args:
+        computed: [episodes, N]. After this many slots of an episode an agent repeats its last output.
+    """
+    slots, n_agents = batch.slots_per_episode, computed.shape[1]
+    tracks = np.empty((*computed.shape, 3), np.int64)
+    tracks[..., 0] = (slots.cumsum() - slots)[:, None] * n_agents + np.arange(n_agents)
+    tracks[..., 1], tracks[..., 2] = computed, slots[:, None]
+    longest_first = tracks.reshape(-1, 3)[np.argsort(-computed, None, kind="stable")]
+    inputs = *arrays_of(batch.obs.flatten(0, 1), batch.actions), longest_first
+    if torch.is_grad_enabled() and any(parameter.requires_grad for parameter in parameters):
+        return _Unroll.apply(inputs, *parameters)
+    return _forward(inputs, parameters, keep=False)[0]
+
+
+def _forward(inputs: tuple[Any, ...], parameters: Sequence[Tensor], keep: bool) -> tuple[Tensor, Floats]:
+    obs, actions, tracks = inputs
+    outputs = torch.empty(*actions.shape, len(parameters[-1]))
+    weights = arrange(arrays_of(*parameters), actions.shape[1])
+    return outputs, unroll_forward(obs, actions, tracks, weights, keep, outputs.numpy().reshape(len(obs), -1))
 
 
 class _Unroll(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, batch: Batch, differentiable: bool, *parameters: Tensor) -> Tensor:
-        slots = batch.slots_per_episode
-        starts = (slots.cumsum() - slots)[np.argsort(-slots, kind="stable")]
-        alive = (slots > np.arange(slots.max())[:, None]).sum(1)
-        weights = _arrange(parameters)
-        n_inputs, width = weights[0].shape
-        # Without a backward pass, room for three steps ensures that no step overwrites the one before it.
-        rows = (slots.sum() if differentiable else 3 * len(slots)) * batch.obs.shape[1]
-        inputs, tape = _aligned(rows, n_inputs), _aligned(PLANES * rows, width)
-        outputs = torch.empty(batch.available.shape)
-        obs, actions = batch.obs.contiguous().numpy(), batch.actions.contiguous().numpy()
-        unroll_forward(obs, actions, starts, alive, weights, inputs, tape, outputs.numpy())
+    def forward(ctx: Any, inputs: tuple[Any, ...], *parameters: Tensor) -> Tensor:
         ctx.save_for_backward(*parameters)
-        ctx.record = starts, alive, inputs, tape
+        ctx.inputs = inputs
+        outputs, ctx.tape = _forward(inputs, parameters, keep=True)
         return outputs
 
     @staticmethod
     def backward(ctx: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        starts, alive, inputs, tape = ctx.record
+        obs, actions, tracks = ctx.inputs
         _, _, w_ih, w_hh, _, _, w_out, _ = ctx.saved_tensors
-        width = w_out.shape[1]
-        w_gates = torch.cat([w_ih, w_hh]).view(6, width, width).numpy()
-        shapes = (inputs.shape[1], width), w_gates.shape, (PLANES, 1, width), w_out.shape
-        d_in, d_gates, d_bias, d_out = gradients = [torch.zeros(shape) for shape in shapes]
-        arrays = tuple(gradient.numpy() for gradient in gradients)
-        d_output = d_outputs[0].contiguous().numpy()
-        unroll_backward(d_output, starts, alive, w_gates, w_out.detach().numpy(), inputs, tape, arrays)
-        return (
-            None,
-            None,
-            d_in[:-1].T,
-            d_in[-1],
-            *d_gates.view(2, -1, width),
-            torch.cat([d_bias[RESET, 0], d_bias[UPDATE, 0], d_bias[CANDIDATE, 0]]),
-            torch.cat([d_bias[RESET, 0], d_bias[UPDATE, 0], d_bias[RECURRENT, 0]]),
-            d_out,
-            d_outputs[0].flatten(0, 1).sum(0),
-        )
+        width, n_agents = w_out.shape[1], actions.shape[1]
+        weights = arrays_of(torch.cat([w_ih, w_hh]).view(6, width, width), w_out)
+        d_rows = d_outputs[0].numpy().reshape(len(obs), -1).copy()
+        d_fc2_bias = d_outputs[0].flatten(1).sum(0).view(n_agents, -1).sum(0)  # faster than one sum
+        d_in, d_gates, d_bias, d_out = unroll_backward(obs, actions, tracks, weights, ctx.tape, d_rows)
+        d_fc1 = d_in[:-1].T.copy(), d_in[-1 - n_agents : -1].sum(0)
+        d_rnn = *d_gates.reshape(2, -1, width), d_bias[:3].ravel(), d_bias[[0, 1, 3]].ravel()
+        return None, *map(torch.from_numpy, (*d_fc1, *d_rnn, d_out)), d_fc2_bias
 
 
 class CompiledActor:
     def __init__(self, spec: EnvSpec, parameters: Sequence[Tensor], episodes: int) -> None:
-        self.weights = _arrange(parameters)
-        self.hidden = np.zeros((episodes, spec.n_agents, self.weights[0].shape[1]), np.float32)
+        self.weights = arrange(arrays_of(*parameters), spec.n_agents)
+        self.hidden = np.zeros((episodes * spec.n_agents, self.weights[0].shape[1]), np.float32)
         self.outputs = np.zeros((episodes, spec.n_agents, spec.n_actions), np.float32)
+        self.rows = self.outputs.reshape(-1, spec.n_actions)
 
     def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
-        act(obs, previous_actions, active, self.weights, self.hidden, self.outputs)
+        act(obs, previous_actions, active, self.weights, self.hidden, self.rows)
         return self.outputs
-
-
-def _arrange(parameters: Sequence[Tensor]) -> tuple[Floats, ...]:
-    """Copy the parameters into the layout that `step_forward` describes."""
-    fc1_w, fc1_b, w_ih, w_hh, b_ih, b_hh, fc2_w, fc2_b = (p.detach().numpy() for p in parameters)
-    n_actions, width = fc2_w.shape
-    w_in, w_gates = _aligned(fc1_w.shape[1] + 1, width), _aligned(6, width, width)
-    w_in[:-1], w_in[-1] = fc1_w.T, fc1_b
-    w_gates[:3], w_gates[3:] = (w.reshape(3, width, width).transpose(0, 2, 1) for w in (w_ih, w_hh))
-    b_gates = np.concatenate([b_ih, b_hh, np.zeros(width, np.float32)]).reshape(7, 1, width)
-    b_gates[:2] += b_gates[3:5]
-    out = np.zeros((width + 1, -(-n_actions // LANES) * LANES), np.float32)
-    out[:-1, :n_actions], out[-1, :n_actions] = fc2_w.T, fc2_b
-    return w_in, w_gates, b_gates, out[:-1], out[-1:]
-
-
-def _aligned(*shape: int) -> Floats:
-    return torch.empty(shape).numpy()

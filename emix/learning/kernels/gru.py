@@ -1,9 +1,10 @@
-"""The agent network, forwards and backwards, on a block of rows: one per agent of each live episode."""
+"""One step of the GRU, forwards and backwards, on a block of rows."""
 
 import numpy as np
 
 from emix.compiled import kernel
-from emix.learning.kernels.matmul import Floats, add_product
+from emix.learning.kernels.arrays import Floats
+from emix.learning.kernels.matmul import add_product, add_rows
 
 # The planes of the array in which a step leaves what its backward pass needs, each [rows, hidden].
 FEATURES, RESET, UPDATE, CANDIDATE, RECURRENT, HIDDEN = range(6)
@@ -38,37 +39,23 @@ def tanh(x: np.float32) -> np.float32:
 
 
 @kernel(fastmath=FAST_MATH)
-def step_forward(
-    inputs: Floats,
-    previous: Floats,
-    w_in: Floats,
-    w_gates: Floats,
-    b_gates: Floats,
-    planes: Floats,
-) -> None:
-    """Fill `planes` from `inputs` and the `previous` hidden state.
+def gru_forward(previous: Floats, w_gates: Floats, b_gates: Floats, planes: Floats) -> None:
+    """Fill the other `planes` from their features and the `previous` hidden state.
 
     Args:
-        inputs: [rows, inputs], whose last column is 1 for the bias.
-        w_in: The first layer, [inputs, hidden], with its bias as the last row.
         w_gates: [6, hidden, hidden]: reset, update and candidate on the features, then on the hidden state.
-        b_gates: [7, 1, hidden]: likewise, with the two biases of reset and update summed, and a row of zeros.
+        b_gates: [4, hidden], for the planes from RESET to RECURRENT. The first two are sums of two.
     """
     features = planes[FEATURES]
-    add_product(b_gates[6], inputs, w_in, features)
-    flat = features.reshape(-1)
-    for i in range(flat.size):
-        flat[i] = ZERO if flat[i] < ZERO else flat[i]
-
     for gate in range(2):
         total = planes[RESET + gate]
-        add_product(b_gates[gate], features, w_gates[gate], total)
+        add_product(b_gates[gate : gate + 1], features, w_gates[gate], total)
         add_product(total, previous, w_gates[3 + gate], total)
         flat = total.reshape(-1)
         for i in range(flat.size):
             flat[i] = HALF + HALF * tanh(HALF * flat[i])  # the logistic function
-    add_product(b_gates[2], features, w_gates[2], planes[CANDIDATE])
-    add_product(b_gates[5], previous, w_gates[5], planes[RECURRENT])
+    add_product(b_gates[2:3], features, w_gates[2], planes[CANDIDATE])
+    add_product(b_gates[3:], previous, w_gates[5], planes[RECURRENT])
 
     reset, update = planes[RESET].reshape(-1), planes[UPDATE].reshape(-1)
     candidate, recurrent = planes[CANDIDATE].reshape(-1), planes[RECURRENT].reshape(-1)
@@ -80,20 +67,19 @@ def step_forward(
 
 
 @kernel(fastmath=FAST_MATH)
-def step_backward(
-    inputs: Floats,
+def gru_backward(
     previous: Floats,
     planes: Floats,
     w_gates: Floats,
     d_hidden: Floats,
     scratch: Floats,
-    d_in: Floats,
     d_gates: Floats,
     d_bias: Floats,
 ) -> None:
     """Add one step's share to the weights' gradients, and turn `d_hidden` into that of `previous`.
 
-    Here `w_gates` and `d_gates` are [6, outputs, inputs], as torch holds them. `scratch` is like `planes`.
+    Here `w_gates` and `d_gates` are [6, outputs, inputs], as torch holds them. `scratch` is like `planes`,
+    and is left with the gradient of each.
     """
     reset, update = planes[RESET].reshape(-1), planes[UPDATE].reshape(-1)
     candidate, recurrent = planes[CANDIDATE].reshape(-1), planes[RECURRENT].reshape(-1)
@@ -119,11 +105,5 @@ def step_backward(
         add_product(d_gates[gate], via_features.T, features, d_gates[gate])
         add_product(d_hidden, via_hidden, w_gates[3 + gate], d_hidden)
         add_product(d_gates[3 + gate], via_hidden.T, previous, d_gates[3 + gate])
-    ones = np.ones((1, len(inputs)), np.float32)
-    for plane in range(RESET, HIDDEN):
-        add_product(d_bias[plane], ones, scratch[plane], d_bias[plane])
-
-    flat, d_flat = features.reshape(-1), d_features.reshape(-1)
-    for i in range(flat.size):
-        d_flat[i] = d_flat[i] if flat[i] > ZERO else ZERO
-    add_product(d_in, inputs.T, d_features, d_in)
+    for gate in range(4):
+        add_rows(scratch[RESET + gate], d_bias[gate : gate + 1])

@@ -12,11 +12,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from emix.compiled import kernel
-
-Floats = NDArray[np.float32]
+from emix.learning.kernels.arrays import Floats
 
 LANES = 16
 TILE_ROWS = 6  # with AVX2, twelve registers of sums, two of operands and two spare
@@ -27,7 +25,7 @@ def add_product(start: Floats, left: Floats, right: Floats, out: Floats) -> None
     """Set out = start + left @ right.
 
     `start` may be `out` itself, or a single row such as a bias. `left` may be a transposed view. The other
-    three have contiguous rows whose length is a multiple of LANES.
+    three have contiguous rows whose length is a multiple of LANES. Extra rows of `right` are ignored.
     """
     rows, columns = out.shape
     whole = rows - rows % TILE_ROWS
@@ -42,6 +40,12 @@ def add_product(start: Floats, left: Floats, right: Floats, out: Floats) -> None
             _tile(2, start, left, right, out, row, column)
         elif rows - row == 1:
             _tile(1, start, left, right, out, row, column)
+
+
+@kernel
+def add_rows(matrix: Floats, total: Floats) -> None:
+    """Add the sum of the rows of `matrix` to the single row `total`."""
+    add_product(total, np.ones((1, len(matrix)), np.float32), matrix, total)
 
 
 def _define_tile(

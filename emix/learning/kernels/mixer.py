@@ -5,6 +5,7 @@ hyper_w_1, hyper_w_final and V, and then b1.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,60 +13,67 @@ import torch
 from torch import Tensor
 
 from emix.compiled import kernel
+from emix.learning.kernels.arrays import Floats, aligned, arrays_of, transpose_into, transposed, zeros
 from emix.learning.kernels.gru import HALF, ONE, ZERO, tanh
-from emix.learning.kernels.matmul import Floats, add_product
+from emix.learning.kernels.matmul import add_product, add_rows
 
 BLOCK_SLOTS = 48
 FAST_MATH = {"contract", "reassoc"}
 
 
 def mix_compiled(q: Tensor, state: Tensor, parameters: Sequence[Tensor]) -> Tensor:
-    differentiable = torch.is_grad_enabled() and any(x.requires_grad for x in (q, *parameters))
-    return _Mix.apply(q, state, differentiable, *parameters)
+    if torch.is_grad_enabled() and any(x.requires_grad for x in (q, *parameters)):
+        return _Mix.apply(q, state, *parameters)
+    return torch.from_numpy(_forward(arrays_of(q, state), _arrange(arrays_of(*parameters)), False)[0])
 
 
 class _Mix(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, q: Tensor, state: Tensor, differentiable: bool, *parameters: Tensor) -> Tensor:
-        w1_in, w1_in_bias, w1_out, w1_bias, b1, b1_bias = parameters[:6]
-        w2_in, w2_in_bias, w2_out, w2_bias, v_in, v_in_bias, v_out, v_bias = parameters[6:]
-        first = torch.cat([w1_in.T, w2_in.T, v_in.T, b1.T], 1)
-        first_bias = torch.cat([w1_in_bias, w2_in_bias, v_in_bias, b1_bias])
-        weights = first, first_bias[None], w1_out.T, w1_bias[None], w2_out.T, w2_bias[None], v_out
-        slots = len(q) if differentiable else BLOCK_SLOTS
-        tape = [torch.empty(slots, len(bias)) for bias in (first_bias, w1_bias, w2_bias, w2_bias)]
-        total = torch.empty(len(q), 1)
-        _forward(_arrays(q, state), _arrays(*weights), _arrays(*tape), total.numpy())
-        ctx.save_for_backward(q, state, w1_out, w2_out, v_out, *tape)
-        return total + v_bias
+    def forward(ctx: Any, q: Tensor, state: Tensor, *parameters: Tensor) -> Tensor:
+        total, ctx.tape = _forward(arrays_of(q, state), _arrange(arrays_of(*parameters)), True)
+        ctx.save_for_backward(q, state, parameters[2], parameters[8], parameters[12])
+        return torch.from_numpy(total)
 
     @staticmethod
     def backward(ctx: Any, *d_total: Tensor) -> tuple[Tensor | None, ...]:
-        q, state, w1_out, w2_out, v_out, *tape = ctx.saved_tensors
-        (embed, hyper), width = w2_out.shape, tape[0].shape[1]
-        shapes = (state.shape[1], width), (1, width), w1_out.shape, (1, len(w1_out)), w2_out.shape, (1, embed)
-        gradients = [torch.zeros(shape) for shape in (*shapes, v_out.shape, q.shape)]
-        _backward(
-            _arrays(q, state, d_total[0]), _arrays(w1_out, w2_out, v_out), _arrays(*tape), _arrays(*gradients)
-        )
+        q, state, w1_out, w2_out, v_out, d_mixed = arrays_of(*ctx.saved_tensors, d_total[0])
+        gradients = _backward((q, state, d_mixed), (w1_out, w2_out, v_out), ctx.tape)
         d_first, d_first_bias, d_w1, d_w1_bias, d_w2, d_w2_bias, d_v, d_q = gradients
-        parts = [hyper, hyper, embed, embed]
-        w1_in, w2_in, v_in, b1 = zip(d_first.T.split(parts), d_first_bias[0].split(parts), strict=True)
+        embed, hyper = w2_out.shape
+        edges = pairwise([0, hyper, 2 * hyper, 2 * hyper + embed, len(d_first)])
+        w1_in, w2_in, v_in, b1 = ((d_first[start:end], d_first_bias[0, start:end]) for start, end in edges)
         hyper_w_1, hyper_w_final = (*w1_in, d_w1, d_w1_bias[0]), (*w2_in, d_w2, d_w2_bias[0])
-        return d_q, None, None, *hyper_w_1, *b1, *hyper_w_final, *v_in, d_v, d_total[0].sum(0)
+        in_order = *hyper_w_1, *b1, *hyper_w_final, *v_in, d_v, d_mixed.sum(0)
+        return torch.from_numpy(d_q), None, *map(torch.from_numpy, in_order)
 
 
-def _arrays(*tensors: Tensor) -> tuple[Floats, ...]:
-    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+@kernel
+def _arrange(parameters: tuple[Floats, ...]) -> tuple[tuple[Floats, Floats], ...]:
+    w1_in, w1_in_bias, w1_out, w1_bias, b1, b1_bias = parameters[:6]
+    w2_in, w2_in_bias, w2_out, w2_bias, v_in, v_in_bias, v_out, v_bias = parameters[6:]
+    width, column = 2 * len(w1_in) + 2 * len(b1), 0
+    first, first_bias = aligned(b1.shape[1], width), aligned(1, width)
+    for weight, bias in ((w1_in, w1_in_bias), (w2_in, w2_in_bias), (v_in, v_in_bias), (b1, b1_bias)):
+        transpose_into(weight, first, column)
+        transpose_into(bias.reshape(-1, 1), first_bias, column)
+        column += len(bias)
+    hyper_w_1 = transposed(w1_out), w1_bias.reshape(1, -1)
+    hyper_w_final = transposed(w2_out), w2_bias.reshape(1, -1)
+    return (first, first_bias), hyper_w_1, hyper_w_final, (v_out, v_bias.reshape(1, -1))
 
 
 @kernel(fastmath=FAST_MATH)
-def _forward(
-    inputs: tuple[Floats, ...], weights: tuple[Floats, ...], tape: tuple[Floats, ...], total: Floats
-) -> None:
-    """Fill `total`. A `tape` of one block is reused, and a whole one keeps what `_backward` needs."""
+def _forward(inputs: tuple[Floats, ...], weights: Any, keep: bool) -> tuple[Floats, tuple[Floats, ...]]:
+    """Return Q_tot and a tape, which is that of `_backward` if `keep`, and otherwise one reused block."""
     q, state = inputs
-    first, first_bias, w1_out, w1_bias, w2_out, w2_bias, v_out = weights
+    (first, first_bias), (w1_out, w1_bias), (w2_out, w2_bias), (v_out, v_bias) = weights
+    total, slots = aligned(len(q), 1), len(q) if keep else BLOCK_SLOTS
+    tape = (
+        aligned(slots, first.shape[1]),
+        aligned(slots, w1_out.shape[1]),
+        aligned(slots, w2_out.shape[1]),
+        aligned(slots, w2_out.shape[1]),
+    )
     hyper, embed = w2_out.shape
     for start in range(0, len(q), BLOCK_SLOTS):
         count, at = min(BLOCK_SLOTS, len(q) - start), start % len(tape[0])
@@ -96,22 +104,22 @@ def _forward(
                 mixed += (
                     hidden[slot, k] * abs(w2[slot, k]) + features[slot, v_at + np.uint64(k)] * v_out[0, k]
                 )
-            total[start + slot, 0] = mixed
+            total[start + slot, 0] = mixed + v_bias[0, 0]
+    return total, tape
 
 
 @kernel(fastmath=FAST_MATH)
 def _backward(
-    inputs: tuple[Floats, ...],
-    weights: tuple[Floats, ...],
-    tape: tuple[Floats, ...],
-    gradients: tuple[Floats, ...],
-) -> None:
+    inputs: tuple[Floats, ...], weights: tuple[Floats, ...], tape: tuple[Floats, ...]
+) -> tuple[Floats, ...]:
     q, state, d_total = inputs
     w1_out, w2_out, v_out = weights
-    d_first, d_first_bias, d_w1_out, d_w1_bias, d_w2_out, d_w2_bias, d_v_out, d_q = gradients
-    embed, hyper = w2_out.shape
+    (embed, hyper), width = w2_out.shape, tape[0].shape[1]
+    d_first, d_first_bias, d_q = zeros(state.shape[1], width), zeros(1, width), aligned(len(q), q.shape[1])
+    d_w1_out, d_w1_bias = zeros(len(w1_out), hyper), zeros(1, len(w1_out))
+    d_w2_out, d_w2_bias, d_v_out = zeros(embed, hyper), zeros(1, embed), zeros(1, embed)
     v_at, b1_at = np.uint64(2 * hyper), np.uint64(2 * hyper + embed)
-    zeros, d_sum = np.zeros((1, hyper), np.float32), np.empty(embed, np.float32)
+    nothing, d_sum = zeros(1, hyper), np.empty(embed, np.float32)
     for start in range(0, len(q), BLOCK_SLOTS):
         block = slice(start, start + BLOCK_SLOTS)
         features, w1, w2, hidden = tape[0][block], tape[1][block], tape[2][block], tape[3][block]
@@ -137,19 +145,19 @@ def _backward(
                     d_by_agent[slot, agent, k] = value * d_sum[k] * _sign(by_agent[slot, agent, k])
                 d_q[start + slot, agent] = d_value
 
-        ones = np.ones((1, count), np.float32)
         for at, d_out, w_out, d_w_out, d_bias in (
             (0, d_w1, w1_out, d_w1_out, d_w1_bias),
             (hyper, d_w2, w2_out, d_w2_out, d_w2_bias),
         ):
-            add_product(zeros, d_out, w_out, d_features[:, at : at + hyper])
+            add_product(nothing, d_out, w_out, d_features[:, at : at + hyper])
             add_product(d_w_out, d_out.T, features[:, at : at + hyper], d_w_out)
-            add_product(d_bias, ones, d_out, d_bias)
+            add_rows(d_out, d_bias)
         for slot in range(count):
             for k in range(2 * hyper + embed):
                 d_features[slot, k] = d_features[slot, k] if features[slot, k] > ZERO else ZERO
         add_product(d_first, state[block].T, d_features, d_first)
-        add_product(d_first_bias, ones, d_features, d_first_bias)
+        add_rows(d_features, d_first_bias)
+    return transposed(d_first), d_first_bias, d_w1_out, d_w1_bias, d_w2_out, d_w2_bias, d_v_out, d_q
 
 
 @kernel(forceinline=True)

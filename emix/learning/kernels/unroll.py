@@ -1,136 +1,174 @@
 """The agent network through time.
 
-Episodes are taken longest first, so those still alive at any step are the first rows of the step before.
+A row is one agent in one slot, numbered slot * N + agent, and a track is one agent's rows in one episode.
+Tracks are taken in groups, longest first, so those that go on at any step are the first of the step before.
 """
 
 import numpy as np
 
 from emix.compiled import kernel
-from emix.learning.kernels.gru import HIDDEN, PLANES, step_backward, step_forward
-from emix.learning.kernels.matmul import Floats, add_product
+from emix.learning.kernels.arrays import Floats, Indices, aligned, copy_row, transpose_into, zeros
+from emix.learning.kernels.gru import FEATURES, HIDDEN, PLANES, gru_backward, gru_forward
+from emix.learning.kernels.layers import decode_backward, decode_forward, encode_backward, encode_forward
+from emix.learning.kernels.matmul import LANES
+
+GROUP = 48  # tracks whose step stays in the cache
+FIRST_ROW, COMPUTED, SLOTS = range(3)  # the columns of `tracks`; later slots repeat the last computed one
+
+
+@kernel
+def arrange(parameters: tuple[Floats, ...], n_agents: int) -> tuple[Floats, ...]:
+    """Copy the parameters into the layouts that the forward kernels describe."""
+    fc1_w, fc1_b, w_ih, w_hh, b_ih, b_hh, fc2_w, fc2_b = parameters
+    (n_actions, width), n_inputs = fc2_w.shape, fc1_w.shape[1]
+    w_in, w_out = zeros(n_inputs + 1, width), zeros(width + 1, -(-n_actions // LANES) * LANES)
+    transpose_into(fc1_w, w_in, 0)
+    transpose_into(fc2_w, w_out, 0)
+    for action in range(n_actions):
+        w_out[width, action] = fc2_b[action]
+    for row in range(n_inputs - n_agents, n_inputs):
+        for unit in range(width):
+            w_in[row, unit] += fc1_b[unit]
+
+    w_gates, b_gates = aligned(6 * width, width).reshape(6, width, width), aligned(4, width)
+    for gate in range(3):
+        transpose_into(w_ih[gate * width : (gate + 1) * width], w_gates[gate], 0)
+        transpose_into(w_hh[gate * width : (gate + 1) * width], w_gates[3 + gate], 0)
+    biases = b_gates.reshape(-1)
+    for i in range(2 * width):
+        biases[i] = b_ih[i] + b_hh[i]
+    for i in range(2 * width, 3 * width):
+        biases[i], biases[i + width] = b_ih[i], b_hh[i]
+    return w_in, w_gates, b_gates, w_out
 
 
 @kernel
 def unroll_forward(
-    obs: Floats,
-    actions: np.ndarray,
-    starts: np.ndarray,
-    alive: np.ndarray,
-    weights: tuple[Floats, ...],
-    inputs: Floats,
-    tape: Floats,
-    outputs: Floats,
-) -> None:
-    """Fill `outputs`, [S, N, A], for episodes that begin at the slots `starts`, `alive[t]` of them at step t.
-
-    `inputs` and `tape` keep every step for the backward pass. If they are shorter they are used in a circle.
-    """
-    w_in, w_gates, b_gates, w_out, b_out = weights
-    n_agents, n_actions, width = outputs.shape[1], outputs.shape[2], w_in.shape[1]
-    previous = np.zeros((alive[0] * n_agents, width), np.float32)
-    padded = np.empty((len(previous), w_out.shape[1]), np.float32)
-    no_actions = np.full(n_agents, -1)
-    first = 0
-    for t in range(len(alive)):
-        rows = alive[t] * n_agents
-        if first + rows > len(inputs):
-            first = 0
-        block, planes = inputs[first : first + rows], _planes(tape, first, rows)
-        block.fill(0)
-        for episode in range(alive[t]):
-            slot = starts[episode] + t
-            _write_inputs(obs[slot], actions[slot - 1] if t else no_actions, block, episode * n_agents)
-        step_forward(block, previous[:rows], w_in, w_gates, b_gates, planes)
-        previous = planes[HIDDEN]
-        add_product(b_out, previous, w_out, padded[:rows])
-        for episode in range(alive[t]):
-            for agent in range(n_agents):
-                for action in range(n_actions):
-                    outputs[starts[episode] + t, agent, action] = padded[episode * n_agents + agent, action]
-        first += rows
+    obs: Floats, actions: Indices, tracks: Indices, weights: tuple[Floats, ...], keep: bool, outputs: Floats
+) -> Floats:
+    """Fill `outputs`, [S * N, A], from `obs`, [S * N, O]. If `keep`, return the backward pass's tape."""
+    w_in, w_gates, b_gates, w_out = weights
+    n_agents, width = actions.shape[1], w_in.shape[1]
+    # Without a backward pass, two steps take turns in the same memory.
+    tape = aligned(PLANES * (tracks[:, COMPUTED].sum() if keep else 2 * GROUP), width)
+    gathered, padded = aligned(GROUP, obs.shape[1]), aligned(GROUP, w_out.shape[1])
+    at_start = zeros(GROUP, width)
+    all_rows, codes = np.empty(GROUP, np.int64), np.empty((GROUP, 2), np.int64)
+    used = 0
+    for first in range(0, len(tracks), GROUP):
+        group, previous = tracks[first : first + GROUP], at_start
+        for t in range(group[0, COMPUTED]):
+            rows = all_rows[: _select(group, t, actions, obs.shape[1], outputs.shape[1], all_rows, codes)]
+            planes = _planes(tape, used if keep else t % 2 * GROUP, len(rows))
+            encode_forward(obs, rows, codes, w_in, gathered, planes[FEATURES])
+            gru_forward(previous[: len(rows)], w_gates, b_gates, planes)
+            previous = planes[HIDDEN]
+            decode_forward(previous, rows, w_out, padded, outputs)
+            used += len(rows)
+    for i in range(len(tracks)):
+        last = tracks[i, FIRST_ROW] + (tracks[i, COMPUTED] - 1) * n_agents
+        for t in range(tracks[i, COMPUTED], tracks[i, SLOTS]):
+            copy_row(outputs, last, outputs, tracks[i, FIRST_ROW] + t * n_agents)
+    return tape
 
 
 @kernel
 def unroll_backward(
-    d_outputs: Floats,
-    starts: np.ndarray,
-    alive: np.ndarray,
-    w_gates: Floats,
-    w_out: Floats,
-    inputs: Floats,
+    obs: Floats,
+    actions: Indices,
+    tracks: Indices,
+    weights: tuple[Floats, ...],
     tape: Floats,
-    gradients: tuple[Floats, ...],
-) -> None:
-    """Add to `gradients` those of the first layer, the gates, their biases and the last layer's weights."""
-    d_in, d_gates, d_bias, d_out = gradients
-    n_agents, n_actions, width = d_outputs.shape[1], d_outputs.shape[2], w_out.shape[1]
-    most = alive[0] * n_agents
-    at_start, d_hidden = np.zeros((most, width), np.float32), np.zeros((most, width), np.float32)
-    d_block, scratch = np.empty((most, n_actions), np.float32), np.empty((PLANES * most, width), np.float32)
-    first = len(inputs)
-    for t in range(len(alive) - 1, -1, -1):
-        rows = alive[t] * n_agents
-        first -= rows
-        planes, previous = _planes(tape, first, rows), at_start
-        if t:
-            earlier_rows = alive[t - 1] * n_agents
-            previous = _planes(tape, first - earlier_rows, earlier_rows)[HIDDEN]
-        for episode in range(alive[t]):
-            for agent in range(n_agents):
-                for action in range(n_actions):
-                    d_block[episode * n_agents + agent, action] = d_outputs[
-                        starts[episode] + t, agent, action
-                    ]
-        carried = d_hidden[:rows]
-        add_product(carried, d_block[:rows], w_out, carried)
-        add_product(d_out, d_block[:rows].T, planes[HIDDEN], d_out)
-        block, work = inputs[first : first + rows], _planes(scratch, 0, rows)
-        step_backward(block, previous[:rows], planes, w_gates, carried, work, d_in, d_gates, d_bias)
+    d_outputs: Floats,
+) -> tuple[Floats, ...]:
+    """Return the gradients of the first layer, the gates, their biases and the last layer's weights.
+
+    `weights` holds the gates' and the last layer's, as torch does. `d_outputs` is overwritten.
+    """
+    w_gates, w_out = weights
+    n_agents, (n_actions, width) = actions.shape[1], w_out.shape
+    for i in range(len(tracks)):
+        last = tracks[i, FIRST_ROW] + (tracks[i, COMPUTED] - 1) * n_agents
+        for t in range(tracks[i, COMPUTED], tracks[i, SLOTS]):
+            for action in range(n_actions):
+                d_outputs[last, action] += d_outputs[tracks[i, FIRST_ROW] + t * n_agents, action]
+
+    d_in, d_out = zeros(obs.shape[1] + n_actions + n_agents + 1, width), zeros(n_actions, width)
+    d_gates, d_bias = zeros(6 * width, width).reshape(6, width, width), zeros(4, width)
+    gathered, d_gathered = aligned(GROUP, obs.shape[1]), aligned(GROUP, n_actions)
+    at_start, scratch = zeros(GROUP, width), aligned(PLANES * GROUP, width)
+    all_rows, codes = np.empty(GROUP, np.int64), np.empty((GROUP, 2), np.int64)
+    used = len(tape) // PLANES
+    for first in range((len(tracks) - 1) // GROUP * GROUP, -1, -GROUP):
+        group, d_hidden = tracks[first : first + GROUP], zeros(GROUP, width)
+        for t in range(group[0, COMPUTED] - 1, -1, -1):
+            count = _select(group, t, actions, obs.shape[1], n_actions, all_rows, codes)
+            earlier = _count(group, t - 1)
+            used -= count
+            rows, planes, work = all_rows[:count], _planes(tape, used, count), _planes(scratch, 0, count)
+            previous = _planes(tape, used - earlier, earlier)[HIDDEN] if t else at_start
+            decode_backward(planes[HIDDEN], rows, w_out, d_outputs, d_gathered, d_hidden[:count], d_out)
+            gru_backward(previous[:count], planes, w_gates, d_hidden[:count], work, d_gates, d_bias)
+            encode_backward(obs, rows, codes, planes[FEATURES], work[FEATURES], gathered, d_in)
+    return d_in, d_gates, d_bias, d_out
 
 
 @kernel
 def act(
     obs: Floats,
-    previous_actions: np.ndarray,
+    previous_actions: Indices,
     active: np.ndarray,
     weights: tuple[Floats, ...],
     hidden: Floats,
     outputs: Floats,
 ) -> None:
-    """Advance `hidden`, [E, N, hidden], by one step and fill `outputs`, for the active episodes alone."""
-    w_in, w_gates, b_gates, w_out, b_out = weights
-    n_agents, width = hidden.shape[1:]
-    episodes = [episode for episode in range(len(active)) if active[episode]]
-    rows = len(episodes) * n_agents
-    inputs, previous = np.zeros((rows, len(w_in)), np.float32), np.empty((rows, width), np.float32)
-    planes, padded = np.empty((PLANES, rows, width), np.float32), np.empty((rows, w_out.shape[1]), np.float32)
-    for i, episode in enumerate(episodes):
-        _write_inputs(obs[episode], previous_actions[episode], inputs, i * n_agents)
-        for agent in range(n_agents):
-            for unit in range(width):
-                previous[i * n_agents + agent, unit] = hidden[episode, agent, unit]
-    step_forward(inputs, previous, w_in, w_gates, b_gates, planes)
-    add_product(b_out, planes[HIDDEN], w_out, padded)
-    for i, episode in enumerate(episodes):
-        for agent in range(n_agents):
-            for unit in range(width):
-                hidden[episode, agent, unit] = planes[HIDDEN, i * n_agents + agent, unit]
-            for action in range(outputs.shape[2]):
-                outputs[episode, agent, action] = padded[i * n_agents + agent, action]
+    """Advance `hidden`, [E * N, hidden], by one step and fill `outputs`, for the active episodes alone."""
+    w_in, w_gates, b_gates, w_out = weights
+    (_, n_agents, obs_size), width = obs.shape, hidden.shape[1]
+    all_rows, codes = np.empty(len(hidden), np.int64), np.empty((len(hidden), 2), np.int64)
+    count = 0
+    for episode in range(len(active)):
+        for agent in range(n_agents if active[episode] else 0):
+            all_rows[count] = episode * n_agents + agent
+            _write_codes(previous_actions[episode, agent], agent, obs_size, outputs.shape[1], codes, count)
+            count += 1
+    rows, previous = all_rows[:count], aligned(count, width)
+    planes = _planes(aligned(PLANES * count, width), 0, count)
+    for i in range(count):
+        copy_row(hidden, rows[i], previous, i)
+    encode_forward(obs.reshape(-1, obs_size), rows, codes, w_in, aligned(count, obs_size), planes[FEATURES])
+    gru_forward(previous, w_gates, b_gates, planes)
+    following = planes[HIDDEN]
+    decode_forward(following, rows, w_out, aligned(count, w_out.shape[1]), outputs)
+    for i in range(count):
+        copy_row(following, i, hidden, rows[i])
+
+
+@kernel
+def _select(
+    group: Indices, t: int, actions: Indices, obs_size: int, n_actions: int, rows: Indices, codes: Indices
+) -> int:
+    """Write the rows and codes of the tracks that reach step t, and return how many do."""
+    count, n_agents = _count(group, t), np.uint32(actions.shape[1])
+    for i in range(count):
+        slot, agent = divmod(np.uint32(group[i, FIRST_ROW]), n_agents)
+        rows[i] = group[i, FIRST_ROW] + t * n_agents
+        _write_codes(actions[slot + t - 1, agent] if t else -1, agent, obs_size, n_actions, codes, i)
+    return count
 
 
 @kernel(forceinline=True)
-def _write_inputs(obs: Floats, previous_actions: np.ndarray, zeroed: Floats, first: int) -> None:
-    """Write [observation, previous action, agent id, 1] for one slot's agents, from row `first` on."""
-    n_agents, obs_size = obs.shape
-    bias = zeroed.shape[1] - 1
-    for agent in range(n_agents):
-        for feature in range(obs_size):
-            zeroed[first + agent, feature] = obs[agent, feature]
-        if previous_actions[agent] >= 0:
-            zeroed[first + agent, obs_size + previous_actions[agent]] = 1
-        zeroed[first + agent, bias - n_agents + agent] = 1
-        zeroed[first + agent, bias] = 1
+def _count(group: Indices, t: int) -> int:
+    count = 0
+    while count < len(group) and group[count, COMPUTED] > t:
+        count += 1
+    return count
+
+
+@kernel(forceinline=True)
+def _write_codes(action: int, agent: int, obs_size: int, n_actions: int, codes: Indices, i: int) -> None:
+    codes[i, 0] = obs_size + action if action >= 0 else -1
+    codes[i, 1] = obs_size + n_actions + agent
 
 
 @kernel(forceinline=True)
