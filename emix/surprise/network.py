@@ -6,7 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from emix.learning.kernels.matmul import LANES
-from emix.surprise.kernels import narrow_network, row_deviations, scalar_network
+from emix.surprise.kernels.deviation import row_deviations
+from emix.surprise.kernels.narrow import narrow_network
+from emix.surprise.kernels.scalar import scalar_network
+from emix.surprise.kernels.wide import wide_network
 from emix.surprise.settings import EmixSettings
 
 
@@ -36,10 +39,12 @@ class SurpriseNetwork(nn.Module):
     def forward(self, state: Tensor, q: Tensor, sigma: Tensor) -> Tensor:
         """Return V, [S, N], from the state, each agent's Q-value [S, N] and its σ [S, N]."""
         if self.compiled:
-            embeddings = scalar_network(self.q_net, q), scalar_network(self.surp_net, sigma)
+            of_state = wide_network(self.state_net, state)
+            of_agents = scalar_network(self.q_net, q), scalar_network(self.surp_net, sigma)
         else:
-            embeddings = self.q_net(q[..., None]), self.surp_net(sigma[..., None])
-        joined = torch.cat([self.state_net(state)[:, None].expand_as(embeddings[0]), *embeddings], -1)
+            of_state = self.state_net(state)
+            of_agents = self.q_net(q[..., None]), self.surp_net(sigma[..., None])
+        joined = torch.cat([of_state[:, None].expand_as(of_agents[0]), *of_agents], -1)
         value = narrow_network(self.main_net, joined) if self.compiled else self.main_net(joined)[..., 0]
         return self.output(value)
 

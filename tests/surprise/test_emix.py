@@ -7,7 +7,7 @@ from torch import nn
 
 from emix import lambda_returns
 from emix.surprise.beta import AutomaticBeta, armijo_beta
-from emix.surprise.kernels import scalar_network
+from emix.surprise.kernels.scalar import scalar_network
 from emix.surprise.network import deviation, energy
 from tests.learning.support import first_gradients, make_learner, random_batch
 

@@ -1,4 +1,4 @@
-"""The surprise network's parts, without ever holding a wide hidden layer for a whole batch."""
+"""A network with one input."""
 
 from typing import Any
 
@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from emix.compiled import kernel
-from emix.learning.kernels.arrays import Floats, arrays_of, parameters_of
-from emix.learning.kernels.matmul import LANES, add_product
-
-BLOCK_ROWS = 24  # their hidden layer stays in the first-level cache
-ZERO = np.float32(0)
+from emix.learning.kernels.arrays import (
+    Floats,
+    arrays_of,
+    parameters_of,
+)
 
 
 def scalar_network(network: nn.Module, x: Tensor) -> Tensor:
@@ -21,26 +21,6 @@ def scalar_network(network: nn.Module, x: Tensor) -> Tensor:
     input costs a binary search and one line, in place of the whole hidden layer.
     """
     return _Scalar.apply(x.detach().flatten(), *parameters_of(network)).view(*x.shape, -1)
-
-
-def narrow_network(network: nn.Module, x: Tensor) -> Tensor:
-    """Return `network(x)[..., 0]` for a network with few inputs and one output."""
-    return _Narrow.apply(x.flatten(0, -2), *parameters_of(network)).view(x.shape[:-1])
-
-
-@kernel(fastmath={"contract", "reassoc"})
-def row_deviations(x: Floats) -> Floats:
-    """Return `x.std(1)`."""
-    deviations, size = np.empty(len(x), np.float32), np.float32(x.shape[1])
-    for row in range(len(x)):
-        total = squares = ZERO
-        for i in range(x.shape[1]):
-            total += x[row, i]
-        mean = total / size
-        for i in range(x.shape[1]):
-            squares += (x[row, i] - mean) * (x[row, i] - mean)
-        deviations[row] = np.sqrt(squares / size)
-    return deviations
 
 
 class _Scalar(torch.autograd.Function):
@@ -117,57 +97,3 @@ def _sums_where_on(x: Floats, pieces: np.ndarray, order: np.ndarray, w1: Floats,
                 below = up_to[kind, out, piece]
                 sums[kind, out, unit] = below if w1[unit] < 0 else up_to[kind, out, hidden] - below
     return sums
-
-
-class _Narrow(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, *parameters: Tensor) -> Tensor:
-        w1, b1, w2, b2 = parameters
-        y = torch.empty(len(x))
-        x, w1_by_input = x.detach().contiguous(), w1.T.contiguous()
-        _narrow_forward(*(a.detach().numpy() for a in (x, w1_by_input, b1[None], w2[0], y)))
-        ctx.save_for_backward(x, w1_by_input, b1, w2)
-        return y + b2
-
-    @staticmethod
-    def backward(ctx: Any, *d_y: Tensor) -> tuple[Tensor, ...]:
-        x, w1_by_input, b1, w2 = ctx.saved_tensors
-        inputs = x.shape[1]
-        through = nn.functional.pad((w1_by_input * w2).T, (0, -inputs % LANES)).contiguous()
-        d_x, moments = torch.zeros(len(x), through.shape[1]), torch.zeros(inputs + 1, len(b1))
-        arrays = x, w1_by_input, b1[None], through, d_y[0].contiguous(), d_x, moments
-        _narrow_backward(*(array.detach().numpy() for array in arrays))
-        d_w2 = (moments[:-1] * w1_by_input).sum(0, keepdim=True) + moments[-1] * b1
-        return d_x[:, :inputs], (moments[:-1] * w2).T, moments[-1] * w2[0], d_w2, d_y[0].sum(0, keepdim=True)
-
-
-@kernel(fastmath={"contract", "reassoc"})
-def _narrow_forward(x: Floats, w1: Floats, b1: Floats, w2: Floats, y: Floats) -> None:
-    hidden = np.empty((BLOCK_ROWS, len(w2)), np.float32)
-    for first in range(0, len(x), BLOCK_ROWS):
-        block = x[first : first + BLOCK_ROWS]
-        add_product(b1, block, w1, hidden[: len(block)])
-        for row in range(len(block)):
-            total = ZERO
-            for unit in range(len(w2)):
-                total += (ZERO if hidden[row, unit] < ZERO else hidden[row, unit]) * w2[unit]
-            y[first + row] = total
-
-
-@kernel
-def _narrow_backward(
-    x: Floats, w1: Floats, b1: Floats, through: Floats, d_y: Floats, d_x: Floats, moments: Floats
-) -> None:
-    """Fill `d_x`, and `moments` with Σ [x, 1] d_y over the rows where each hidden unit is on."""
-    scratch, ones = np.empty((BLOCK_ROWS, w1.shape[1]), np.float32), np.ones((BLOCK_ROWS, 1), np.float32)
-    for first in range(0, len(x), BLOCK_ROWS):
-        block, d_block = x[first : first + BLOCK_ROWS], d_x[first : first + BLOCK_ROWS]
-        gated = scratch[: len(block)]
-        add_product(b1, block, w1, gated)
-        for row in range(len(block)):
-            gradient = d_y[first + row]
-            for unit in range(gated.shape[1]):
-                gated[row, unit] = gradient if gated[row, unit] > ZERO else ZERO
-        add_product(d_block, gated, through, d_block)
-        add_product(moments[:-1], block.T, gated, moments[:-1])
-        add_product(moments[-1:], ones[: len(block)].T, gated, moments[-1:])
