@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from emix.cli.start import lasting_objects
+
 StudyName = Annotated[str | None, typer.Argument(help="By default, the one that params.yaml selects.")]
 
 
@@ -13,7 +15,8 @@ def command(
     ] = None,
 ) -> None:
     """Check a study, and print its runs, CPU-hours, peak memory and disk."""
-    from emix.study.plan import plan_study
-    from emix.study.pricing import describe_plan
+    with lasting_objects():
+        from emix.study.plan import plan_study
+        from emix.study.pricing import describe_plan
 
-    typer.echo(describe_plan(plan_study(study), cores or os.cpu_count() or 1))
+        typer.echo(describe_plan(plan_study(study), cores or os.cpu_count() or 1))

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from emix.cli.start import lasting_objects
 from emix.errors import EmixError
 
 
@@ -30,19 +31,20 @@ def command(
     digest: Annotated[str, Option(hidden=True, help="What the study's plan expects of the run.")] = "",
 ) -> None:
     """Train one run. The same command resumes it."""
-    from emix.training.config import parse_assignments, resolve_run
-
     if not checkpoint_seconds >= 0:
         raise EmixError(f"--checkpoint-seconds should be 0 or more, not {checkpoint_seconds}.")
-    overrides = parse_assignments(assignments or [])
-    config = resolve_run(
-        algorithm, task, seed=seed, protocol=protocol, backend=backend, steps=steps, overrides=overrides
-    )
+    with lasting_objects():
+        from emix.training.config import parse_assignments, resolve_run
 
-    from emix.training.folder import RunFolder
-    from emix.training.identity import run_digest, run_path
-    from emix.training.monitors import ConsoleMonitor, Monitor, TensorBoardMonitor, describe_score
-    from emix.training.run import train
+        overrides = parse_assignments(assignments or [])
+        config = resolve_run(
+            algorithm, task, seed=seed, protocol=protocol, backend=backend, steps=steps, overrides=overrides
+        )
+
+        from emix.training.folder import RunFolder
+        from emix.training.identity import run_digest, run_path
+        from emix.training.monitors import ConsoleMonitor, Monitor, TensorBoardMonitor, describe_score
+        from emix.training.run import train
 
     if not run_digest(config).startswith(digest):
         raise EmixError("The code or settings changed after the study was planned. Start the study again.")
