@@ -1,0 +1,1 @@
+"""The speed of emix against its peers: python -m benchmarks.speed --help"""

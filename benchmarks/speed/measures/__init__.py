@@ -1,0 +1,1 @@
+"""One module per measure. Its docstring is its method, and `measure(options)` returns its `Result`."""

@@ -1,0 +1,1 @@
+"""Thin drivers for PyMARL and JaxMARL, which the user supplies."""

@@ -1,0 +1,156 @@
+"""PyMARL's own runner, controller, buffer and learner, with its own settings, on `emix.make_env`.
+
+It runs in this process, so on the same torch, and it gains from our settings for malloc and denormals.
+"""
+
+import hashlib
+import logging
+import multiprocessing
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import psutil
+import torch
+
+from benchmarks.speed.peers.errors import PeerError, blaming
+from benchmarks.speed.steady import POOL_EPISODES, RANDOM_PLAY, random_episodes
+from benchmarks.speed.timing import Tally, Turn, cpu_seconds
+from emix import Episode, make_env
+from emix.files import read_yaml
+
+EPISODES_PER_TURN = 3
+
+
+class PyMarl:
+    def __init__(self, source: Path, algorithm: str, task: str) -> None:
+        digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(source.rglob("*.py"))))
+        self.version = {"pymarl_source_sha256": digest.hexdigest()[:16]}
+        self.args = _arguments(source, algorithm, task)
+        self.played = 0
+        self.logger = import_module("utils.logging").Logger(logging.getLogger("pymarl"))
+        self.runner = import_module("runners").REGISTRY[self.args.runner](self.args, self.logger)
+        self.workers = getattr(self.runner, "ps", [])
+
+    def set_up(self, task: str) -> None:
+        args, info = self.args, self.runner.get_env_info()
+        vars(args).update({key: info[key] for key in ("n_agents", "n_actions", "state_shape")})
+        fields = {
+            "state": (info["state_shape"], torch.float32, None),
+            "obs": (info["obs_shape"], torch.float32, "agents"),
+            "actions": ((1,), torch.int64, "agents"),
+            "avail_actions": ((args.n_actions,), torch.int32, "agents"),
+            "reward": ((1,), torch.float32, None),
+            "terminated": ((1,), torch.uint8, None),
+        }
+        scheme = {
+            name: {"vshape": shape, "dtype": dtype} | ({"group": group} if group else {})
+            for name, (shape, dtype, group) in fields.items()
+        }
+        groups = {"agents": args.n_agents}
+        one_hot = import_module("components.transforms").OneHot(args.n_actions)
+        preprocess = {"actions": ("actions_onehot", [one_hot])}
+
+        # Its buffer is padded to the time limit, and at full size takes gigabytes. A draw costs no more.
+        size = min(args.buffer_size, POOL_EPISODES)
+        self.buffer = import_module("components.episode_buffer").ReplayBuffer(
+            scheme, groups, size, info["episode_limit"] + 1, preprocess
+        )
+        mac = import_module("controllers").REGISTRY[args.mac](self.buffer.scheme, groups, args)
+        self.runner.setup(scheme, groups, preprocess, mac)
+        learner = import_module("learners").REGISTRY[args.learner]
+        self.learner = learner(mac, self.buffer.scheme, self.logger, args)
+        if size > args.batch_size_run:  # otherwise each rollout replaces the whole buffer
+            for episode in random_episodes(task):
+                self._store(episode)
+        self._play_and_learn()
+
+    def update_turn(self, turn: Turn) -> Tally:
+        with blaming("PyMARL"):
+            return {"seconds": cpu_seconds(self._learn, EPISODES_PER_TURN), "updates": EPISODES_PER_TURN}
+
+    def run_turn(self, turn: Turn) -> Tally:
+        """The time of the parallel runner's workers, which share this core, is included."""
+        played, rollouts = self.played, max(1, EPISODES_PER_TURN // self.args.batch_size_run)
+        with blaming("PyMARL"):
+            start = self._worker_seconds()
+            seconds = cpu_seconds(self._play_and_learn, rollouts)
+            workers = self._worker_seconds() - start
+            tally = {"train": seconds + workers, "workers": workers, "episodes": self.played - played}
+            if turn.in_first_lap:
+                start = self._worker_seconds()
+                seconds = cpu_seconds(lambda: self.runner.run(test_mode=True))
+                tally["test"] = seconds + self._worker_seconds() - start
+                tally["test_steps"] = int(self.runner.batch["filled"].sum()) - self.args.batch_size_run
+        return tally
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.terminate()
+            worker.join()
+
+    def _play_and_learn(self) -> None:
+        self.buffer.insert_episode_batch(self.runner.run(test_mode=False))
+        self._learn()
+
+    def _learn(self) -> None:
+        sample = self.buffer.sample(self.args.batch_size)
+        self.learner.train(sample[:, : sample.max_t_filled()], self.runner.t_env, self.played)
+        self.played += self.args.batch_size_run
+
+    def _store(self, episode: Episode) -> None:
+        batch, length = self.runner.new_batch(), len(episode)
+        slots = {"state": episode.state, "obs": episode.obs, "avail_actions": episode.available}
+        slots["actions"] = episode.actions
+        batch.update({name: array[None] for name, array in slots.items()}, ts=slice(length + 1))
+        batch.update({"reward": episode.reward[None]}, ts=slice(length))
+        batch.update({"terminated": [[episode.terminated]]}, ts=length - 1)
+        self.buffer.insert_episode_batch(batch)
+
+    def _worker_seconds(self) -> float:
+        return sum(sum(psutil.Process(worker.pid).cpu_times()[:2]) for worker in self.workers)
+
+
+@contextmanager
+def pymarl_run(checkout: Path | None, algorithm: str, task: str) -> Iterator[PyMarl]:
+    if checkout is None:
+        raise PeerError("PyMARL was not given (--pymarl).")
+    source = checkout.resolve() / "src"
+    if not (source / "learners/q_learner.py").is_file():
+        raise PeerError(f"{checkout} is not a checkout of PyMARL.")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it was written for torch 0.4
+        with blaming("PyMARL"):
+            _import_from(source)
+            peer = PyMarl(source, algorithm, task)
+        try:
+            with blaming("PyMARL"):
+                peer.set_up(task)
+            yield peer
+        finally:
+            peer.close()
+
+
+def _import_from(source: Path) -> None:
+    if str(source) not in sys.path:
+        sys.path.insert(0, str(source))
+    smac: Any = SimpleNamespace(MultiAgentEnv=object, StarCraft2Env=make_env)
+    sys.modules["smac"] = sys.modules["smac.env"] = smac
+    # Only a forked worker inherits that stand-in, and the loaded kernels.
+    vars(import_module("runners.parallel_runner"))["Process"] = multiprocessing.get_context("fork").Process
+
+
+def _arguments(source: Path, algorithm: str, task: str) -> SimpleNamespace:
+    values: dict[str, Any] = {}
+    env_args: dict[str, Any] = {}
+    for name in ("default", "envs/sc2", f"algs/{algorithm}"):
+        layer = read_yaml(source / f"config/{name}.yaml")
+        values |= layer
+        env_args |= layer.get("env_args", {})
+    ours = RANDOM_PLAY | {"env_args": env_args | {"map_name": task}, "use_cuda": False, "device": "cpu"}
+    return SimpleNamespace(**values | ours)
