@@ -61,8 +61,6 @@ class Optimiser(nn.Module):
             if settings.optimiser == "muon" and len(shape) == 2 and min(shape) > 1:
                 change = orthogonalise(ahead.view(shape), settings.uses_kernels and parameter.is_cpu)
                 size = MUON_SIZE * max(shape) ** 0.5
-            if settings.weight_decay:
-                parameter.mul_(1 - lr * settings.weight_decay)
             parameter.sub_(change.view(shape), alpha=lr * size)
             parameter.grad = None
         return norm

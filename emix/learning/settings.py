@@ -34,7 +34,6 @@ class Settings(Record):
     lr: float = Field(5e-4, gt=0, le=1e30)
     lr_decay: float = Field(0.0, ge=0, le=1, description="The share of every rate lost, evenly, by the end.")
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's and Muon's. RMSprop has none.")
-    weight_decay: float = Field(0.0, ge=0, le=1)
     optim_alpha: float = Field(0.99, gt=0, lt=1, description="Decay of the mean squared gradient.")
     optim_eps: float = Field(1e-5, gt=0, le=1)
     grad_norm_clip: float = Field(10.0, gt=0)

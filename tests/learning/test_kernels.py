@@ -118,10 +118,10 @@ def test_muon_matches_torch_on_matrices_and_is_adam_on_the_rest():
     ours = [torch.randn(shape, requires_grad=True) for shape in [(8, 24), (5,), (1, 4)]]
     theirs = [parameter.detach().clone().requires_grad_() for parameter in ours]
     start = ours[0].detach().clone()
-    optimiser = Optimiser(ours, Settings(optimiser="muon", lr=0.01, grad_norm_clip=1e9, weight_decay=0.1))
+    optimiser = Optimiser(ours, Settings(optimiser="muon", lr=0.01, grad_norm_clip=1e9))
     references = (
-        torch.optim.Muon(theirs[:1], 0.01, weight_decay=0.1, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(theirs[1:], 0.01, betas=(0.9, 0.99), eps=1e-5, weight_decay=0.1),
+        torch.optim.Muon(theirs[:1], 0.01, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(theirs[1:], 0.01, betas=(0.9, 0.99), eps=1e-5),
     )
     for _ in range(5):
         for mine, other in zip(ours, theirs, strict=True):
