@@ -14,13 +14,15 @@ from emix.learning.kernels.matmul import LANES, add_product
 # Each Newton-Schulz step maps a singular value s to a s + b s³ + c s⁵, with Muon's coefficients.
 A, B, C = 3.4445, -4.7750, 2.0315
 STEPS = 5
+# The steps diverge on a norm above 1, which a far smaller floor allows once the squares underflow.
+LEAST_NORM = 1e-7
 
 
 def orthogonalise(matrix: Tensor, compiled: bool) -> Tensor:
     if compiled:
         return torch.from_numpy(_orthogonalise(matrix.numpy()))
     is_wide = matrix.shape[0] < matrix.shape[1]
-    tall = (matrix.T if is_wide else matrix) / (matrix.norm() + 1e-20)
+    tall = (matrix.T if is_wide else matrix) / matrix.norm().clamp(min=LEAST_NORM)
     for _ in range(STEPS):
         gram = tall.T @ tall
         tall = A * tall + tall @ (B * gram + C * gram @ gram)
@@ -36,7 +38,7 @@ def _orthogonalise(matrix: Floats) -> Floats:
     square_sum = np.float32(0)
     for entry in matrix.reshape(-1):
         square_sum += entry * entry
-    scale = np.float32(1 / (np.sqrt(square_sum) + 1e-20))
+    scale = np.float32(1 / max(np.sqrt(square_sum), LEAST_NORM))
     # The steps work on a tall matrix, so a wide one is read and written through its transpose.
     view = tall.T[:rows] if rows < columns else tall[:, :columns]
     for i in range(rows):
