@@ -29,9 +29,17 @@ class Optimiser(nn.Module):
         self.progress = 0.0  # the share of the run that is over, which the training loop keeps up to date
         self.trained = [parameter for parameter in parameters if parameter.requires_grad]
         self.sizes = [parameter.numel() for parameter in self.trained]
+        self.shares = [1.0] * len(self.trained)
         self.register_buffer("mean", torch.zeros(sum(self.sizes)))
         self.register_buffer("mean_square", torch.zeros(sum(self.sizes)))
         self.register_buffer("steps_taken", torch.tensor(0))
+
+    def slow_down(self, module: nn.Module, share: float) -> None:
+        """Give the module's parameters this share of the rate."""
+        slowed = set(module.parameters())
+        self.shares = [
+            share if p in slowed else old for p, old in zip(self.trained, self.shares, strict=True)
+        ]
 
     @torch.no_grad()
     def step(self) -> float:
@@ -56,11 +64,12 @@ class Optimiser(nn.Module):
             gradient.lerp_(self.mean, settings.momentum)  # Nesterov's look ahead
 
         lr = self.lr * (1 - settings.lr_decay * self.progress)
-        for parameter, change, ahead in zip(self.trained, changes, gradient.split(self.sizes), strict=True):
-            shape, size = parameter.shape, 1.0
+        aheads = gradient.split(self.sizes)
+        for parameter, size, change, ahead in zip(self.trained, self.shares, changes, aheads, strict=True):
+            shape = parameter.shape
             if settings.optimiser == "muon" and len(shape) == 2 and min(shape) > 1:
                 change = orthogonalise(ahead.view(shape), settings.uses_kernels and parameter.is_cpu)
-                size = MUON_SIZE * max(shape) ** 0.5
+                size *= MUON_SIZE * max(shape) ** 0.5
             parameter.sub_(change.view(shape), alpha=lr * size)
             parameter.grad = None
         return norm

@@ -35,6 +35,7 @@ class QLearner(Learner):
         super().__init__(spec, settings)
         self.mixer = self.make_mixer()
         self.optimiser = Optimiser(self.parameters(), settings)
+        self.optimiser.slow_down(self.mixer, settings.mixer_lr_share)
         self.target_agent = frozen_copy(self.agent)
         self.target_mixers = nn.ModuleList(frozen_copy(self.mixer) for _ in range(settings.target_mixers))
         self.register_buffer("refreshed_at", torch.tensor(0))

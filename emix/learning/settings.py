@@ -67,5 +67,6 @@ class QSettings(Settings):
 
     mixing_embed_dim: int = Field(32, gt=0, le=4096)
     hypernet_embed: int = Field(64, gt=0, le=4096)
+    mixer_lr_share: float = Field(1.0, gt=0, le=1, description="The mixer's rate, as a share of lr.")
     target_mixers: int = Field(1, gt=0, le=64, description="The target is the least of their values.")
     soft_target: bool = Field(False, description="Log-sum-exp over actions in place of the best one.")

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from emix import Batch, EnvSpec, Optimiser, Settings
 from emix.learning.choices import best_available, only_available
@@ -10,6 +11,7 @@ from emix.learning.kernels.gru import tanh
 from emix.learning.kernels.matmul import add_product
 from emix.learning.orthogonal import orthogonalise
 from emix.training.algorithms import ALGORITHMS
+from emix.training.process import reproducible_arithmetic
 from tests.learning.support import SPEC, first_gradients, make_learner, random_batch, random_episode
 
 
@@ -111,6 +113,31 @@ def test_orthogonalising_keeps_the_singular_vectors_and_evens_out_the_values(sha
     torch.testing.assert_close(core, core.diag().diag(), rtol=0, atol=1e-3)
     assert 0.6 < core.diag().min() <= core.diag().max() < 1.25
     assert not orthogonalise(torch.zeros(shape), True).any()
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_orthogonalising_stays_bounded_while_a_dead_layers_momentum_fades(compiled):
+    torch.manual_seed(0)
+    matrix = torch.randn(32, 200)
+    with reproducible_arithmetic():
+        for exponent in range(45):
+            assert torch.linalg.matrix_norm(orthogonalise(matrix * 0.1**exponent, compiled), 2) < 1.25
+
+
+@pytest.mark.parametrize("optimiser", ["rmsprop", "adam", "muon"])
+def test_the_mixers_share_of_the_rate_scales_its_step_alone(optimiser):
+    steps = []
+    for share in (1, 0.25):
+        learner = make_learner("qmix", optimiser=optimiser, lr=0.01, mixer_lr_share=share)
+        networks = learner.agent, learner.mixer
+        before = [parameters_to_vector(network.parameters()) for network in networks]
+        learner.update(random_batch(learner), 0, 0.1)
+        steps.append(
+            [parameters_to_vector(n.parameters()) - b for n, b in zip(networks, before, strict=True)]
+        )
+    (agent, mixer), (same_agent, slowed_mixer) = steps
+    assert torch.equal(agent, same_agent)
+    torch.testing.assert_close(slowed_mixer, mixer / 4, rtol=0, atol=1e-7)
 
 
 def test_muon_matches_torch_on_matrices_and_is_adam_on_the_rest():
