@@ -25,11 +25,6 @@ topics:
         The built-in studies charge 0.1 for a prey that one predator meets alone, where ma-gym charges 0.5. More
         prey offer more reward under these rules.
       reason: Chosen on QMIX alone, which at 0.5 learns only to keep away from the prey.
-    - kind: gap
-      subject: The penalty for hunting alone
-      paper: Gives no rewards for predator-prey.
-      ours: The studies use 0.1, where ma-gym has 0.5.
-      reason: It was chosen on QMIX alone, which at 0.5 only learns to avoid the prey.
     - kind: departure
       subject: Time limits
       paper: Its code builds on PyMARL, which on SMAC treats an episode's time limit as terminal.

@@ -68,29 +68,31 @@ def describe_runs(result: Result, label: str, runs: Sequence[Run]) -> None:
 
 
 def our_runs(options: Options, result: Result, protocol: str, task: str) -> list[Run]:
-    """Return, and describe in `result`, the saved runs of every seed that have the protocol's settings."""
+    """Return, and describe in `result`, the saved runs of every seed that are not out of date."""
     config = _config(protocol, task, 0)
     runs = [
         run
         for name, run in store.load(options.json, "runs").items()
-        if name.startswith(f"{protocol}/{task}/") and run["settings"] == config.settings
+        if name.startswith(f"{protocol}/{task}/") and _is_current(run, config)
     ]
     describe_runs(result, f"{task}, {protocol}", runs)
-    if old := sum(run["code"] != code_digest(config) for run in runs):
-        result.note(f"{old} of the {protocol} runs on {task} are from other code. --fresh repeats them.")
     return runs
 
 
 def ensure_run(options: Options, protocol: str, task: str, seed: int) -> None:
     name, config = f"{protocol}/{task}/{seed}", _config(protocol, task, seed)
     saved = store.load(options.json, "runs").get(name)
-    usable = saved and not options.fresh and saved["settings"] == config.settings
+    usable = saved and not options.fresh and _is_current(saved, config)
     if usable and (got_there(saved) or saved["curve"][-1]["step"] >= options.step_cap):
         return
     run: Run = {"settings": config.settings, "code": code_digest(config)}
     run["curve"] = _train(protocol, task, seed, options.step_cap)
     store.save(options.json, "runs", name, run)
     print(f"  {name}: {median_seconds([run])} s", file=sys.stderr)
+
+
+def _is_current(run: Run, config: RunConfig) -> bool:
+    return run["settings"] == config.settings and run["code"] == code_digest(config)
 
 
 def _config(protocol: str, task: str, seed: int) -> RunConfig:

@@ -1,18 +1,22 @@
 """The `emix` command, cut off as soon as it has played its first training episodes."""
 
 import os
+from typing import Any
 
 from emix.cli import main
-from emix.training.loop import Trainer
+from emix.cli.start import lasting_objects
 
-play_and_learn = Trainer.play_and_learn
+with lasting_objects():  # as the command imports it
+    from emix.training.rollout import Player
+
+collect = Player.collect
 
 
-def play_and_exit(trainer: Trainer) -> None:
-    play_and_learn(trainer)
+def collect_and_exit(*arguments: Any) -> Any:
+    collect(*arguments)
     os._exit(0)
 
 
 if __name__ == "__main__":
-    Trainer.play_and_learn = play_and_exit
+    Player.collect = collect_and_exit
     main()

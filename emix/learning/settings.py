@@ -32,7 +32,7 @@ class Settings(Record):
 
     optimiser: Literal["rmsprop", "adam", "muon"] = "rmsprop"
     lr: float = Field(5e-4, gt=0, le=1e30)
-    lr_decay: float = Field(0.0, ge=0, le=1, description="The share of every rate lost, evenly, by the end.")
+    lr_decay: float = Field(0.0, ge=0, le=1, description="The share of a network's rate lost by the end.")
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's and Muon's. RMSprop has none.")
     optim_alpha: float = Field(0.99, gt=0, lt=1, description="Decay of the mean squared gradient.")
     optim_eps: float = Field(1e-5, gt=0, le=1)
