@@ -16,27 +16,36 @@ paper:
 fast:
   groups:
     all:
-      steps: 200000
-      parallel_episodes: 16
+      steps: 500000
       rnn_hidden_dim: 32
-      optimiser: adam
-      lr: 0.004
+      hold_dead_agents: true
+      lr_decay: 0.95
       optim_alpha: 0.999
       optim_eps: 1.0e-8
     q_learning:
+      parallel_episodes: 32
       episodes_per_update: 8
       buffer_size: 2000
-      td_lambda: 0.6
-      target_update_interval: 160
+      optimiser: muon
+      lr: 0.02
+      momentum: 0.8
+      mixer_lr_share: 0.15
+      mixing_embed_dim: 16
+      hypernet_embed: 32
+      td_lambda: 0.7
+      target_update_interval: 240
       epsilon_finish: 0.1
-      epsilon_anneal_time: 20000
     emix:
       surprise_lr: 0.0001
-      surprise_hidden_dim: 128
+      surprise_hidden_dim: 64
+      beta_lr: 0.02
     coma:
+      parallel_episodes: 16
       episodes_per_update: 16
       batch_size: 16
       buffer_size: 16
+      optimiser: adam
+      lr: 0.004
       td_lambda: 0.8
       target_update_interval: 20
       epsilon_start: 0.5
@@ -45,5 +54,16 @@ fast:
       critic_hidden_dim: 64
       critic_slots_per_step: 8
   tasks:
-    3m: {steps: 250000}
+    2s_vs_1sc: {steps: 150000}
+    3m: {steps: 150000}
+    so_many_baneling: {steps: 150000}
+    8m: {steps: 200000}
+    3s_vs_3z: {steps: 300000}
+    2s3z: {steps: 350000}
+    3s_vs_4z: {steps: 450000}
+    10m_vs_11m: {steps: 500000}
+    8m_vs_9m: {steps: 700000}
+    3s5z: {steps: 800000}
+    5m_vs_6m: {steps: 900000}
+    3s_vs_5z: {steps: 1000000}
     predator_prey: {steps: 100000}
