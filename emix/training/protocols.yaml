@@ -36,7 +36,7 @@ fast:
       target_update_interval: 240
       epsilon_finish: 0.1
     emix:
-      surprise_lr: 0.0001
+      surprise_lr: 0.0003
       surprise_hidden_dim: 64
       beta_lr: 0.02
     coma:
@@ -54,10 +54,10 @@ fast:
       critic_hidden_dim: 64
       critic_slots_per_step: 8
   tasks:
-    2s_vs_1sc: {steps: 150000}
-    3m: {steps: 150000}
-    so_many_baneling: {steps: 150000}
+    3m: {steps: 200000}
     8m: {steps: 200000}
+    so_many_baneling: {steps: 200000}
+    2s_vs_1sc: {steps: 300000}
     3s_vs_3z: {steps: 300000}
     2s3z: {steps: 350000}
     3s_vs_4z: {steps: 450000}
@@ -67,3 +67,4 @@ fast:
     5m_vs_6m: {steps: 900000}
     3s_vs_5z: {steps: 1000000}
     predator_prey: {steps: 100000}
+    stag_hunt: {steps: 200000}
