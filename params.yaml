@@ -24,11 +24,11 @@ studies:
     description: Six algorithms on two maps and on predator-prey, and a small grid of β.
     protocol: fast
     seeds: &five [1, 2, 3, 4, 5]
-    fidelity: {maps: [3m, 2s_vs_1sc]}
+    fidelity: {maps: [3m, 3s_vs_3z]}
     parts:
       maps:
         algorithms: &six [emix, smirl_qmix, qmix, vdn, coma, iql]
-        tasks: [3m, 2s_vs_1sc]
+        tasks: [3m, 3s_vs_3z]
       predator_prey:
         algorithms: [emix, qmix]
         tasks: [predator_prey_easy]
@@ -36,7 +36,7 @@ studies:
         set: &prey_rules {task.lone_penalty: 0.1}
       beta_grid:
         algorithms: [emix]
-        tasks: [2s_vs_1sc]
+        tasks: [3s_vs_3z]
         sweep: &short_grid {beta: [0.001, 0.01, 0.1, 1]}
 
   survey:
@@ -57,23 +57,26 @@ studies:
         backend: sim
         algorithms: *six
         tasks: [stag_hunt]
-      # The maps of the next four parts are those of the figures in the authors' manuscript of October 2020
+      # The maps of the next five parts are those of the figures in the authors' manuscript of October 2020
       # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
       beta_grid:  # temp.png: success at β = 0.001, 0.01 and 0.1
         algorithms: [emix]
         tasks: &beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m_vs_9m, 5m_vs_6m]
         sweep: *short_grid
-      beta_tuning: &beta_tuning  # neither the manuscript nor the appendix names maps for these methods
+      beta_tuning:  # neither the manuscript nor the appendix names maps for these methods
         algorithms: &tuners [emix_armijo, emix_auto_low, emix_auto_high]
-        tasks: *beta_maps
+        tasks: [3s_vs_3z, 3s_vs_4z, 3s_vs_5z]
       energy: &energy  # surprise.png: the energy ratio at β = 0.001 and 0.01
         algorithms: [emix]
         tasks: [3s_vs_3z, 3s_vs_4z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling]
         sweep: {beta: [0.001, 0.01]}
-      ablations: &ablations  # ablations.png: QMIX, TwinQMIX and EMIX
+      two_targets:  # ablations.png: QMIX, TwinQMIX and EMIX
+        algorithms: [twin_qmix]
+        tasks: &ablation_maps [3s_vs_4z, 3s_vs_5z, 3s5z, 8m, so_many_baneling, 5m_vs_6m]
+      ablations:  # on the two cheapest of those maps; the paper study has all six
         algorithms: &ablated [twin_qmix, emix_one_target, emix_four_targets, emix_frozen, emix_relu, emix_soft,
                               smirl_manuscript]
-        tasks: [3s_vs_4z, 3s_vs_5z, 3s5z, 8m, so_many_baneling, 5m_vs_6m]
+        tasks: [3s_vs_4z, 8m]
       full_length:  # do the surprise values die or drift over the paper's 2,000,000 steps?
         protocol: paper
         algorithms: [emix]
@@ -101,9 +104,13 @@ studies:
             0.6, 0.61, 0.62, 0.63, 0.64, 0.65, 0.66, 0.67, 0.68, 0.69, 0.7, 0.71, 0.72, 0.73, 0.74,
             0.75, 0.76, 0.77, 0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84, 0.85, 0.86, 0.87, 0.88, 0.89,
             0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 1]
-      beta_tuning: *beta_tuning
+      beta_tuning:
+        algorithms: *tuners
+        tasks: *beta_maps
       energy: *energy
-      ablations: *ablations
+      ablations:
+        algorithms: *ablated
+        tasks: *ablation_maps
 
   smoke:
     description: Every rule and report on tiny runs. It tests the workflow, and its figures mean nothing.

@@ -11,8 +11,10 @@ topics:
       paper: The learning settings of its Table 3, for 2,000,000 steps.
       ours: >-
         The paper protocol follows Table 3. The fast protocol trains the same algorithms for fewer steps with
-        other learning settings.
-      reason: A study should fit on a laptop. The settings are chosen on QMIX and held for every Q-learner.
+        smaller networks, the Muon optimiser, a falling learning rate and TD(λ). A dead agent keeps its last value.
+      reason: >-
+        A study should fit on a laptop. The settings are chosen on QMIX and held for every Q-learner. COMA has its
+        own.
     - kind: gap
       subject: Predator-prey
       paper: Names predator_prey_easy, with 3 agents and 3 to 20 opponents, and gives no rules.
@@ -95,7 +97,7 @@ topics:
       subject: Learning rate
       paper: Table 3 gives one rate, 0.0005.
       ours: >-
-        The surprise network learns at 0.00002 under the paper protocol, and at 0.0001 under fast. V and E stay
+        The surprise network learns at 0.00002 under the paper protocol, and at 0.0003 under fast. V and E stay
         small at these rates, so verdicts on their size partly reflect this choice.
       reason: >-
         Nothing in the loss fixes the level of V. At Table 3's rate V and |E| keep growing, and a pull towards 0
@@ -120,7 +122,9 @@ topics:
     - kind: gap
       subject: Automatic tuning
       paper: Adam on β, with the loss β · ½ · Φ². It gives no start.
-      ours: One Adam step per update on log β, kept within 0.001 and 1, from two starts.
+      ours: >-
+        One Adam step per update on log β, kept within 0.001 and 1, from two starts. Its rate is higher under fast,
+        which makes fewer updates.
       reason: The logarithm keeps β positive. That loss can only lower β, so its end depends on its start.
 
   SMiRL-QMIX:

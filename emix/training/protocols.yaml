@@ -19,6 +19,8 @@ fast:
       steps: 500000
       rnn_hidden_dim: 32
       hold_dead_agents: true
+      optimiser: muon
+      lr: 0.02
       lr_decay: 0.95
       optim_alpha: 0.999
       optim_eps: 1.0e-8
@@ -26,8 +28,6 @@ fast:
       parallel_episodes: 32
       episodes_per_update: 8
       buffer_size: 2000
-      optimiser: muon
-      lr: 0.02
       momentum: 0.8
       mixer_lr_share: 0.15
       mixing_embed_dim: 16
@@ -44,13 +44,12 @@ fast:
       episodes_per_update: 16
       batch_size: 16
       buffer_size: 16
-      optimiser: adam
-      lr: 0.004
+      momentum: 0.85
       td_lambda: 0.8
-      target_update_interval: 20
+      target_update_interval: 8
       epsilon_start: 0.5
       epsilon_anneal_time: 20000
-      critic_lr: 0.002
+      critic_lr: 0.008
       critic_hidden_dim: 64
       critic_slots_per_step: 8
   tasks:
