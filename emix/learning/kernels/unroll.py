@@ -153,7 +153,7 @@ def _select(
     for i in range(count):
         slot, agent = divmod(np.uint32(group[i, FIRST_ROW]), n_agents)
         rows[i] = group[i, FIRST_ROW] + t * n_agents
-        _write_codes(actions[slot + t - 1, agent] if t else -1, agent, obs_size, n_actions, codes, i)
+        _write_codes(actions[slot + t - 1, agent] if t else -1, agent, obs_size, n_actions, codes, i)  # type: ignore[arg-type]
     return count
 
 
