@@ -20,7 +20,7 @@ def test_a_run_depends_on_the_code_that_it_trains_with_and_no_other():
         "emix/learning/kernels/mixer.py",
         "emix/envs/battle/env.py",
     } <= files("qmix")
-    assert shared | {"emix/surprise/kernels.py", "emix/envs/grid/board.py"} <= files("emix", "stag_hunt")
+    assert shared | {"emix/surprise/kernels/wide.py", "emix/envs/grid/board.py"} <= files("emix", "stag_hunt")
     unrelated = (
         "emix/analysis",
         "emix/tables",

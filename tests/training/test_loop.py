@@ -132,7 +132,8 @@ def test_a_lost_episode_is_counted_and_played_again():
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_algorithm_learns_3m(tmp_path, algorithm):
     folder = RunFolder(tmp_path)
-    train(resolve_run(algorithm, "3m", seed=1, protocol="fast", steps=50_000), folder)
+    steps = 100_000 if algorithm == "coma" else 50_000  # it updates half as often
+    train(resolve_run(algorithm, "3m", seed=1, protocol="fast", steps=steps), folder)
     series = {
         name: [value for _, metric, value in folder.metrics() if metric == name]
         for name in ("test/return", "surprise/alive")
