@@ -20,9 +20,10 @@ from emix.training.record import Done, Progress, RunConfig, differences
 from emix.training.trained import save_weights
 
 PROGRESS_SECONDS = 2.0
-# After a slow write the next checkpoint waits longer, so that writing stays below this share of the time.
+# A large or slow checkpoint waits longer, so that writing stays below this share of the time.
 CHECKPOINT_SHARE = 0.02
 MAX_CHECKPOINT_DELAY = 5.0  # times the usual interval
+CHECKPOINT_BYTES_PER_SECOND = 150e6  # with checksums, on a local disk
 
 
 class Stopped(SystemExit):
@@ -60,7 +61,7 @@ class Attempt:
 
     def train(self, checkpoint_interval: float) -> Done:
         trainer = self.trainer
-        next_report, next_checkpoint = 0.0, time.monotonic() + checkpoint_interval
+        next_report, saved_at, took = 0.0, time.monotonic(), 0.0
         with deferred_stop() as signals:
             while not trainer.finished:
                 trainer.advance()
@@ -74,12 +75,15 @@ class Attempt:
                     self.report()
                     say(f"Stopped and saved at step {trainer.ledger.step:,}. The same command resumes.")
                     raise Stopped(128 + signals[0])
-                if time.monotonic() >= next_checkpoint:
-                    affordable = min(
-                        self.checkpoint() / CHECKPOINT_SHARE, MAX_CHECKPOINT_DELAY * checkpoint_interval
-                    )
-                    next_checkpoint = time.monotonic() + max(checkpoint_interval, affordable)
+                if self.checkpoint_is_due(time.monotonic() - saved_at, checkpoint_interval, took):
+                    took, saved_at = self.checkpoint(), time.monotonic()
             return self.finish()
+
+    def checkpoint_is_due(self, waited: float, interval: float, last_took: float) -> bool:
+        if waited < interval:
+            return False
+        expected = max(last_took, self.checkpoints.unsaved_bytes(self.trainer) / CHECKPOINT_BYTES_PER_SECOND)
+        return waited >= min(expected / CHECKPOINT_SHARE, MAX_CHECKPOINT_DELAY * interval)
 
     def check_env_version(self) -> None:
         if self.env_version not in ("", self.env.version):

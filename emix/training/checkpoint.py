@@ -49,6 +49,15 @@ class Checkpoints:
             for path in set(self.folder.iterdir()) - earlier_files - self.latest_files:
                 path.unlink()
 
+    def unsaved_bytes(self, trainer: Trainer) -> float:
+        """Estimate the size of the episodes that `save` would write, from their mean length."""
+        replay = trainer.replay
+        unsaved = min(len(replay), replay.played - (self.segments[-1][1] if self.segments else 0))
+        if not unsaved:
+            return 0.0
+        latest = replay[replay.played - 1]
+        return unsaved * (trainer.ledger.step / replay.played + 1) * latest.nbytes / (len(latest) + 1)
+
     def restore(self, trainer: Trainer, warn: Callable[[str], None]) -> dict[str, Any] | None:
         """Load the latest whole checkpoint and return its `extra`, or return None if there is none."""
         state_files = sorted(self.folder.glob("state-*.safetensors"))

@@ -6,11 +6,12 @@ from itertools import count
 import pytest
 
 from emix import EmixError
-from emix.training import checkpoint
+from emix.training import attempt, checkpoint
 from emix.training.algorithms import ALGORITHMS
 from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
 from emix.training.run import train
+from emix.training.trained import open_env
 from tests.training.support import results, start, tiny_config, tiny_run, train_arguments, wait_until
 
 
@@ -155,3 +156,20 @@ def test_real_signals_and_a_second_process(tmp_path):
     process = start(*arguments)
     assert "Resuming from step" in process.communicate()[0]
     assert results(folder) == results(tiny_run(tmp_path / "whole", "emix", steps=15_000, test_interval=3000))
+
+
+def test_a_large_checkpoint_waits_until_it_is_affordable_but_not_for_ever(tmp_path, monkeypatch):
+    config = tiny_config(buffer_size=100)
+    run = attempt.Attempt(config, RunFolder(tmp_path), open_env(config.task, 3), monitors=())
+    for _ in range(10):
+        run.trainer.play_and_learn()
+    size = sum(run.trainer.replay[number].nbytes for number in range(20))
+    assert run.checkpoints.unsaved_bytes(run.trainer) == pytest.approx(size, rel=0.01)
+
+    def first_due(seconds_to_write, last_took=0):
+        monkeypatch.setattr(attempt, "CHECKPOINT_BYTES_PER_SECOND", size / seconds_to_write)
+        return next(waited for waited in range(0, 1000, 20) if run.checkpoint_is_due(waited, 60, last_took))
+
+    assert [first_due(0.1), first_due(3.8), first_due(100)] == [60, 200, 300]
+    run.checkpoint()
+    assert [first_due(100), first_due(100, last_took=1.9)] == [60, 100]
