@@ -57,15 +57,19 @@ studies:
         backend: sim
         algorithms: *six
         tasks: [stag_hunt]
-      # The maps of the next five parts are those of the figures in the authors' manuscript of October 2020
+      # The maps of the next six parts are those of the figures in the authors' manuscript of October 2020
       # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
       beta_grid:  # temp.png: success at β = 0.001, 0.01 and 0.1
         algorithms: [emix]
         tasks: &beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m_vs_9m, 5m_vs_6m]
-        sweep: *short_grid
+        sweep: {beta: [0.001, 0.01, 0.1]}
+      large_beta:  # beyond that figure, so on its three cheapest maps only
+        algorithms: [emix]
+        tasks: &cheap_beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z]
+        sweep: {beta: [1]}
       beta_tuning:  # neither the manuscript nor the appendix names maps for these methods
         algorithms: &tuners [emix_armijo, emix_auto_low, emix_auto_high]
-        tasks: [3s_vs_3z, 3s_vs_4z, 3s_vs_5z]
+        tasks: *cheap_beta_maps
       energy: &energy  # surprise.png: the energy ratio at β = 0.001 and 0.01
         algorithms: [emix]
         tasks: [3s_vs_3z, 3s_vs_4z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling]

@@ -107,7 +107,7 @@ topics:
     - kind: departure
       subject: The grid
       paper: From 0.001 to 1 in steps of 0.01.
-      ours: The paper study does the same. Shorter studies try 0.001, 0.01, 0.1 and 1.
+      ours: The paper study does the same. Shorter studies try 0.001, 0.01, 0.1 and, on some maps, 1.
       reason: The whole grid costs more than all other experiments together.
     - kind: gap
       subject: Judging a chosen β

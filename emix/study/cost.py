@@ -11,13 +11,13 @@ from emix.training.record import RunConfig
 START_SECONDS = 4.0
 # CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them.
 SECONDS_PER_UNIT = {
-    "agent_steps": 6.2e-6,
-    "updates": 9.9e-3,
-    "critic_steps": 1.8e-3,
-    "agent_products": 1.2e-10,
-    "mixer_products": 1.4e-10,
-    "surprise_products": 3.1e-10,
-    "critic_products": 2.4e-10,
+    "agent_steps": 7.9e-06,
+    "updates": 0.0054,
+    "critic_steps": 0.0024,
+    "agent_products": 9.7e-11,
+    "mixer_products": 4.1e-10,
+    "surprise_products": 4e-10,
+    "critic_products": 3.3e-10,
 }
 BATTLE_LENGTH = 0.4  # as a share of the time limit, which other tasks mostly reach
 BYTES_PER_EVALUATION = 500
