@@ -65,11 +65,11 @@ class Optimiser(nn.Module):
 
         lr = self.lr * (1 - settings.lr_decay * self.progress)
         aheads = gradient.split(self.sizes)
-        for parameter, size, change, ahead in zip(self.trained, self.shares, changes, aheads, strict=True):
+        for parameter, share, change, ahead in zip(self.trained, self.shares, changes, aheads, strict=True):
             shape = parameter.shape
             if settings.optimiser == "muon" and len(shape) == 2 and min(shape) > 1:
                 change = orthogonalise(ahead.view(shape), settings.uses_kernels and parameter.is_cpu)
-                size *= MUON_SIZE * max(shape) ** 0.5
-            parameter.sub_(change.view(shape), alpha=lr * size)
+                share *= MUON_SIZE * max(shape) ** 0.5
+            parameter.sub_(change.view(shape), alpha=lr * share)
             parameter.grad = None
         return norm

@@ -71,7 +71,8 @@ def _define_copy_row(_: Any, source: Any, source_row: Any, target: Any, target_r
             widths.append(builder.extract_value(array.shape, 1))
             starts.append(builder.gep(array.data, [builder.mul(arguments[at + 1], widths[-1])]))
         count = builder.select(builder.icmp_signed("<", *widths), *widths)
-        cgutils.raw_memcpy(builder, *starts, count, context.get_abi_sizeof(starts[0].type.pointee))  # type: ignore[call-arg]
+        to, start = starts
+        cgutils.raw_memcpy(builder, to, start, count, context.get_abi_sizeof(to.type.pointee))
 
     return types.void(source, types.intp, target, types.intp), generate
 

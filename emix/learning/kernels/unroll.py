@@ -153,7 +153,7 @@ def _select(
     for i in range(count):
         slot, agent = divmod(np.uint32(group[i, FIRST_ROW]), n_agents)
         rows[i] = group[i, FIRST_ROW] + t * n_agents
-        _write_codes(actions[slot + t - 1, agent] if t else -1, agent, obs_size, n_actions, codes, i)  # type: ignore[arg-type]
+        _write_codes(actions[slot + t - 1, agent] if t else -1, agent, obs_size, n_actions, codes, i)
     return count
 
 
@@ -166,7 +166,9 @@ def _count(group: Indices, t: int) -> int:
 
 
 @kernel(forceinline=True)
-def _write_codes(action: int, agent: int, obs_size: int, n_actions: int, codes: Indices, i: int) -> None:
+def _write_codes(
+    action: int, agent: int | np.uint32, obs_size: int, n_actions: int, codes: Indices, i: int
+) -> None:
     codes[i, 0] = obs_size + action if action >= 0 else -1
     codes[i, 1] = obs_size + n_actions + agent
 
