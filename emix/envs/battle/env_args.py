@@ -41,6 +41,6 @@ class EnvArgs(Record):
 def parse_env_args(options: Mapping[str, Any]) -> EnvArgs:
     for key, only in FIXED.items():
         if str(options.get(key, only)) != str(only):
-            raise EmixError(f"The simulator supports only {key}={only}, not {str(options[key])[:40]}.")
+            raise EmixError(f"emix supports only {key}={only}, not {str(options[key])[:40]}.")
     kept = {key: value for key, value in options.items() if key not in IGNORED and key not in FIXED}
     return parse(EnvArgs, kept, "The task's settings")

@@ -17,6 +17,15 @@ from emix.envs.battle.units import Healer, Rules, UnitType, Weapon
 
 CELLS = {WALKABLE: records.OPEN, CLIFF: records.CLIFF, BLOCKED: records.WALL}
 MOVES = {"ground": records.GROUND, "stride": records.STRIDE, "air": records.AIR}
+# The rules that are given in seconds, and packed in game loops.
+DURATIONS = (
+    "shield_delay",
+    "min_weapon_delay",
+    "max_weapon_delay",
+    "scan_period",
+    "attacker_memory",
+    "help_period",
+)
 
 
 def pack(scenario: Scenario, allies: list[Placed], enemies: list[Placed], copies: int) -> NDArray[Any]:
@@ -59,10 +68,9 @@ def _loops(seconds: float) -> int:
 
 def _pack_rules(record: Any, rules: Rules) -> None:
     _fill(record, **rules.model_dump())
-    record.shield_per_second /= LOOPS_PER_SECOND
-    for name in Rules.model_fields:
-        if name.endswith(("_delay", "_period", "_memory")):
-            record[name] *= LOOPS_PER_SECOND
+    record.shield_per_loop = rules.shield_per_second / LOOPS_PER_SECOND
+    for name in DURATIONS:
+        record[name] *= LOOPS_PER_SECOND
 
 
 def _pack_terrain(battle: Battle, rows: list[str]) -> None:

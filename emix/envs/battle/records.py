@@ -166,7 +166,7 @@ BATTLE = _record(
     enemies_hunt=bool,
     enemies_march=bool,
     march_segment=(float, 4),
-    rules=_record(**dict.fromkeys(Rules.model_fields, float)),
+    rules=_record(**dict.fromkeys(Rules.model_fields, float), shield_per_loop=float),
     args=_record(**{name: field.annotation for name, field in EnvArgs.model_fields.items()}),
     layout=LAYOUT,
     living=(np.int64, MAX_UNITS),  # ids, in the order in which they act

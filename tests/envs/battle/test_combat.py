@@ -255,6 +255,17 @@ class TestEnemy:
         battle.play(200, STOP, 0)
         assert (battle.enemies[0].x, battle.enemies[0].y) == pytest.approx((12, 16))
 
+    @pytest.mark.parametrize("enemies", [1, 2])
+    def test_after_anyones_kill_it_stands_as_long_though_it_remembers_an_attacker(self, skirmish, enemies):
+        line = [("marine", 16, 16 + i) for i in range(enemies)]
+        battle = skirmish([("marine", 12, 16), ("stalker", 26, 16)], line)
+        battle.allies[0].life = 6
+        for enemy in battle.enemies:
+            hit(battle.env.battles[0], battle.allies[1], enemy)
+        battle.until(lambda: battle.allies[0].life == 0, STOP, STOP)
+        assert battle.until(lambda: (battle.enemies["x"] != 16).any(), 0, STOP) == 12
+        assert (battle.enemies["target"] == 1).all()
+
 
 class TestMovement:
     def test_a_marine_covers_1_125_a_step_even_when_reversing(self, skirmish):

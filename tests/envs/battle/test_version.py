@@ -10,6 +10,7 @@ from emix.envs.tasks import find_task, map_names
 # Add a line for a new version. Never edit an old one.
 FINGERPRINTS = {
     "battle-1": "f1542ad15b0651d7",
+    "battle-2": "3f12b6f012822459",
 }
 
 

@@ -18,4 +18,4 @@ formation_diameter: 6  # data
 overlap: 0.0615  # measured: how far bodies may sink into each other and into walls
 look_ahead: 0.05  # fitted: how far off a walking unit begins to steer round another
 swerve: 0.125  # fitted: the part of a full sidestep that a unit makes for one that walks towards it
-give_way: 0.75  # fitted: the part of the overlap that the older of two such friends yields
+give_way: 0.75  # fitted: the part of the overlap that the first placed of two such friends yields

@@ -44,6 +44,6 @@ def recover(battle: Battle, unit: Unit) -> None:
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 or unit.windup > 0 else 0.0
     unit.life = min(unit.max_life, unit.life + unit.life_per_loop)
     if battle.loop - unit.hurt_at >= battle.rules.shield_delay:
-        unit.shield = min(unit.max_shield, unit.shield + battle.rules.shield_per_second)
+        unit.shield = min(unit.max_shield, unit.shield + battle.rules.shield_per_loop)
     if unit.heals:
         unit.energy = min(unit.healer.max_energy, unit.energy + unit.healer.energy_per_loop)

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from emix.envs.battle.engine.collisions import separate
 from emix.envs.battle.engine.damage import explode_the_dead, recover
+from emix.envs.battle.engine.geometry import gap
 from emix.envs.battle.engine.healing import heal
 from emix.envs.battle.engine.movement import walk
 from emix.envs.battle.engine.targeting import think
@@ -47,7 +48,7 @@ def _act(battle: Battle, routes: NDArray[Any], unit: Unit) -> None:
     if unit.follow_up > 0:
         follow_up(battle, unit)
     if unit.target != NOBODY and battle.units[unit.target].life <= 0:
-        unit.order, unit.target, unit.windup, unit.next_scan = STOP, NOBODY, 0, battle.loop
+        _lose_target(battle, unit, battle.units[unit.target])
     if unit.is_enemy:
         think(battle, unit)
 
@@ -63,3 +64,11 @@ def _act(battle: Battle, routes: NDArray[Any], unit: Unit) -> None:
         unit.goal_x, unit.goal_y = target.x, target.y
     if walk(battle, routes, unit, unit.goal_x, unit.goal_y) and unit.order == MOVE:
         unit.order, unit.marching = STOP, False
+
+
+@rule
+def _lose_target(battle: Battle, unit: Unit, dead: Unit) -> None:
+    """An enemy that had it in range stands for a backswing, whoever made the kill. It may still fire."""
+    if unit.is_enemy and gap(unit, dead) <= unit.weapon.range:
+        unit.busy_until = dead.hurt_at + unit.weapon.backswing
+    unit.order, unit.target, unit.windup, unit.next_scan = STOP, NOBODY, 0, battle.loop

@@ -19,9 +19,10 @@ def think(battle: Battle, unit: Unit) -> None:
         unit.next_scan = battle.loop + int(battle.rules.scan_period)
         choice = choose_patient(battle, unit) if unit.heals else _choose_target(battle, unit)
         if choice != NOBODY:
-            if unit.target == NOBODY:
-                unit.chase_x, unit.chase_y = unit.x, unit.y
+            is_first, stands_until = unit.target == NOBODY, unit.busy_until
             order_target(unit, choice)
+            if is_first:  # the pause after a kill outlasts the choice of the next target
+                unit.chase_x, unit.chase_y, unit.busy_until = unit.x, unit.y, stands_until
             unit.engaged_at, unit.provoked = battle.loop, battle.units[choice].target == unit.id
         elif unit.target != NOBODY:
             order_stop(unit)
@@ -33,7 +34,8 @@ def think(battle: Battle, unit: Unit) -> None:
 def _choose_target(battle: Battle, unit: Unit) -> int:
     """Keep a target that is in range, unless another unit in range is attacking this one and it is not.
 
-    A target that stops attacking this unit loses its hold on it, and the choice is made afresh.
+    A target that stops attacking this unit loses its hold on it, and the choice is made afresh. An order to
+    attack counts, whether or not a shot has been fired.
     """
     if unit.target != NOBODY and gap(unit, battle.units[unit.target]) <= unit.weapon.range:
         if battle.units[unit.target].target == unit.id:

@@ -108,7 +108,8 @@ def fly_shots(battle: Battle) -> None:
         target = battle.units[shot.target]
         dx, dy = target.x - shot.x, target.y - shot.y
         away = length(dx, dy)
-        if away <= shot.speed + target.radius if shot.speed > 0 else battle.loop >= shot.lands_at:
+        has_landed = away <= shot.speed + target.radius if shot.speed > 0 else battle.loop >= shot.lands_at
+        if has_landed:
             hit(battle, battle.units[shot.source], target)
         elif target.life > 0:
             if shot.speed > 0:
