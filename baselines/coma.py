@@ -1,6 +1,8 @@
 """Counterfactual multi-agent policy gradients (Foerster et al., AAAI 2018), as PyMARL runs it."""
 
+from collections import defaultdict
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -107,7 +109,7 @@ class COMA(Learner):
         stage = batch.time[batch.now] // settings.critic_slots_per_step
         stages = stage.argsort(stable=True).split(stage.bincount().tolist())
         q = targets.new_empty(*targets.shape, self.spec.n_actions)
-        steps = []
+        logged = defaultdict(list)
         for transitions in reversed(stages):
             slots, target = batch.now[transitions], targets[transitions]
             values = self.critic(inputs.index_select(0, slots))
@@ -116,11 +118,10 @@ class COMA(Learner):
             loss.backward()
             grad_norm = self.critic_optimiser.step()
             q[transitions], taken = values.detach(), taken.detach()
-            means = (taken - target).abs().mean(), taken.mean(), target.mean()
-            steps.append([loss.item(), grad_norm, *(mean.item() for mean in means)])
+            logged["learn/critic_loss"].append(loss.item())
+            logged["learn/critic_grad_norm"].append(grad_norm)
+            logged["learn/td_error_abs"].append((taken - target).abs().mean().item())
+            logged["learn/q_taken_mean"].append(taken.mean().item())
+            logged["learn/target_mean"].append(target.mean().item())
         self.steps_since_refresh += len(stages)
-
-        names = "critic_loss", "critic_grad_norm", "td_error_abs", "q_taken_mean", "target_mean"
-        return q, {
-            f"learn/{name}": mean for name, mean in zip(names, np.mean(steps, 0).tolist(), strict=True)
-        }
+        return q, {name: fmean(values) for name, values in logged.items()}

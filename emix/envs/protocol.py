@@ -1,6 +1,6 @@
 """What training needs from an environment.
 
-Axes: E episodes played side by side, N agents, A actions, O observation size, S state size.
+Axes: B episodes played side by side, N agents and A actions.
 """
 
 from abc import ABC, abstractmethod

@@ -60,14 +60,14 @@ class Optimiser(nn.Module):
             direction = self.mean / (1 - settings.momentum**count)
             scale = (self.mean_square / (1 - settings.optim_alpha**count)).sqrt_()
         changes = (direction / scale.add_(settings.optim_eps)).split(self.sizes)
-        if settings.optimiser == "muon":
-            gradient.lerp_(self.mean, settings.momentum)  # Nesterov's look ahead
+        # Muon replaces Adam's change of each matrix by Nesterov's look ahead, orthogonalised.
+        is_muon = settings.optimiser == "muon"
+        aheads = (gradient.lerp_(self.mean, settings.momentum) if is_muon else gradient).split(self.sizes)
 
         lr = self.lr * (1 - settings.lr_decay * self.progress)
-        aheads = gradient.split(self.sizes)
         for parameter, share, change, ahead in zip(self.trained, self.shares, changes, aheads, strict=True):
             shape = parameter.shape
-            if settings.optimiser == "muon" and len(shape) == 2 and min(shape) > 1:
+            if is_muon and len(shape) == 2 and min(shape) > 1:
                 change = orthogonalise(ahead.view(shape), settings.uses_kernels and parameter.is_cpu)
                 share *= MUON_SIZE * max(shape) ** 0.5
             parameter.sub_(change.view(shape), alpha=lr * share)

@@ -20,7 +20,7 @@ class QValues(NamedTuple):
     """K is 1 for a team value, and N if the mixer leaves each agent its own."""
 
     taken: Tensor  # [S, N], online value of the action taken
-    best: Tensor  # [S, N], target value of the action that the online network prefers
+    best: Tensor  # [S, N], target value of the action that the online network prefers, or the soft value
     total: Tensor  # [M, K], Q_t
     next_total: Tensor  # [M, K], min over i of Qbar_i at t + 1
 

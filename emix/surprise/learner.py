@@ -49,10 +49,10 @@ class EMIX(QLearner):
     def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:
         settings, refreshing = self.settings, self.refresh_is_due(episode)
         values, sigma = self.values(batch), deviation(batch.obs)
-        in_all_slots = self.surprise(batch.state, values.taken.detach(), sigma)
-        surprise = in_all_slots.index_select(0, batch.now)
+        surprise = self.surprise(batch.state, values.taken.detach(), sigma)
         next_surprise = self.target_surprise(batch.state, values.best, sigma).index_select(0, batch.next)
-        phi = energy(surprise)
+        surprise_now = surprise.index_select(0, batch.now)
+        phi = energy(surprise_now)
         energy_ratio = (energy(next_surprise) - phi).detach()
 
         if settings.beta_tuning == "armijo" and (refreshing or self.updates == 0):
@@ -60,14 +60,9 @@ class EMIX(QLearner):
             self.beta.fill_(armijo_beta(td_error, energy_ratio))
         beta = self.beta.item()
 
-        # Under TD(λ) the later steps' β E are constants: step t has the gradient of its own -β Φ_t alone.
-        targets = self.targets(batch, batch.reward + beta * energy_ratio, values) - beta * (
-            phi - phi.detach()
-        )
-        anchor: Tensor | float = 0.0
-        if settings.surprise_anchor:  # on last slots too, which are read as Φ' but never trained as Φ
-            anchor = settings.surprise_anchor * (beta * in_all_slots).square().mean()
-        metrics = self.descend(values.total, targets, episode, penalty=anchor)
+        targets = self.targets(batch, batch.reward + beta * energy_ratio, values)
+        targets = targets + own_energy_gradient(phi, beta)
+        metrics = self.descend(values.total, targets, episode, penalty=self.anchor(surprise, beta))
 
         if not settings.surprise_frozen:
             metrics["surprise/grad_norm"] = self.surprise_optimiser.step()
@@ -76,7 +71,20 @@ class EMIX(QLearner):
         if settings.beta_tuning == "auto":
             self.beta.fill_(self.automatic_beta.step(phi))
         self.updates += 1
-        return metrics | _surprise_metrics(surprise.detach(), energy_ratio) | {"surprise/beta": beta}
+        return metrics | _surprise_metrics(surprise_now.detach(), energy_ratio) | {"surprise/beta": beta}
+
+    def anchor(self, surprise: Tensor, beta: float) -> Tensor | float:
+        """Pull V towards 0, on last slots too, which are read as Φ' but never trained as Φ."""
+        weight = self.settings.surprise_anchor
+        return weight * (beta * surprise).square().mean() if weight else 0.0
+
+
+def own_energy_gradient(phi: Tensor, beta: float) -> Tensor:
+    """Return zeros that have the gradient of -β Φ_t.
+
+    Under TD(λ), y_t also holds later steps' β E. Those are constants, and step t trains its own Φ_t alone.
+    """
+    return -beta * (phi - phi.detach())
 
 
 def _surprise_metrics(surprise: Tensor, energy_ratio: Tensor) -> dict[str, float]:

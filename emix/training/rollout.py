@@ -13,7 +13,7 @@ from emix.learning.choices import greedy
 from emix.learning.episodes import Episode
 from emix.learning.kernels.arrays import copy_row
 
-# From the agent's outputs [E, N, A] and the available actions to the actions [E, N].
+# From the agent's outputs [B, N, A] and the available actions to the actions [B, N].
 Choose = Callable[[np.ndarray, np.ndarray], np.ndarray]
 MAX_LOSSES_IN_A_ROW = 5
 
@@ -77,8 +77,9 @@ class Player:
         slots = env.spec.episode_limit + 1
         kept = slots if keep is not None else 0
         history = tuple(np.empty((count, kept, *x.shape[1:]), x.dtype) for x in now)
-        sources = tuple(x.reshape(count, -1) for x in now)
-        targets = tuple(x.reshape(count * kept, y.shape[1]) for x, y in zip(history, sources, strict=True))
+        # The kernel copies whole rows, so it gets flat views of both.
+        now_rows = tuple(x.reshape(count, -1) for x in now)
+        history_rows = tuple(x.reshape(-1, y.shape[1]) for x, y in zip(history, now_rows, strict=True))
         rewards, lengths = np.zeros((count, slots)), np.zeros(count, np.int64)
 
         env.reset(seeds)
@@ -88,7 +89,7 @@ class Player:
             if on_step:
                 on_step()
             actions[:] = choose(actor(obs, actions, active), available)
-            if not _record(t, active, env.running, env.reward, sources, targets, rewards, lengths):
+            if not _record(t, active, env.running, env.reward, now_rows, history_rows, rewards, lengths):
                 break
             env.step(joint_actions)
         else:
@@ -96,9 +97,9 @@ class Player:
 
         if keep is not None:
             for i, length in enumerate(lengths):
-                obs, state, available, actions = (array[i, : length + 1].copy() for array in history)
+                seen, states, offered, taken = (array[i, : length + 1].copy() for array in history)
                 reward = rewards[i, :length].astype(np.float32)
-                keep.append(Episode(obs, state, available, actions, reward, bool(env.terminated[i])))
+                keep.append(Episode(seen, states, offered, taken, reward, bool(env.terminated[i])))
         return list(map(Outcome, rewards.sum(1).tolist(), lengths.tolist(), env.won.tolist()))
 
 
@@ -108,14 +109,14 @@ def _record(
     active: np.ndarray,
     running: np.ndarray,
     reward: np.ndarray,
-    now: tuple[np.ndarray, ...],
-    history: tuple[np.ndarray, ...],
+    now_rows: tuple[np.ndarray, ...],
+    history_rows: tuple[np.ndarray, ...],
     rewards: np.ndarray,
     lengths: np.ndarray,
 ) -> bool:
     """Store slot t of the active episodes, retire those that have ended, and say whether any goes on."""
-    obs, state, available, actions = now
-    all_obs, all_states, all_available, all_actions = history
+    obs, state, available, actions = now_rows
+    all_obs, all_states, all_available, all_actions = history_rows
     going_on = False
     for i in range(len(active)):
         if not active[i]:
