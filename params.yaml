@@ -14,8 +14,12 @@ variants:
   emix_four_targets: {base: emix, set: {target_mixers: 4}}
   emix_frozen: {base: emix, set: {surprise_frozen: true}}
   emix_relu: {base: emix, set: {surprise_output: relu}}
-  emix_soft: {base: emix, set: {soft_target: true}}
+  emix_soft: {base: emix, set: {soft_target: true, beta: 0}}  # Theorem 3 takes E = 0
+  # Table 3 gives the surprise network the agents' rate, and this is theirs under `fast`.
+  emix_full_rate: {base: emix, set: {surprise_lr: 0.02}}
   smirl_manuscript: {base: smirl_qmix, set: {smirl_formula: manuscript}}
+  # It needs a name of its own beside the shorter runs of the same protocol.
+  emix_full_length: {base: emix, set: {steps: 2000000}}
 
 # Without `steps`, a run gets its protocol's budget for its task.
 # Seeds from 101 up tuned the protocols, so no study uses them.
@@ -40,7 +44,7 @@ studies:
         sweep: &short_grid {beta: [0.001, 0.01, 0.1, 1]}
 
   survey:
-    description: Every experiment of the EMIX paper, under the fast protocol.
+    description: Every experiment of the EMIX paper under the fast protocol, and a check of that protocol.
     protocol: fast
     seeds: *five
     parts:
@@ -57,7 +61,7 @@ studies:
         backend: sim
         algorithms: *six
         tasks: [stag_hunt]
-      # The maps of the next six parts are those of the figures in the authors' manuscript of October 2020
+      # The figures named below, which set these parts' maps, are in the authors' manuscript of October 2020
       # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
       beta_grid:  # temp.png: success at β = 0.001, 0.01 and 0.1
         algorithms: [emix]
@@ -81,11 +85,19 @@ studies:
         algorithms: &ablated [twin_qmix, emix_one_target, emix_four_targets, emix_frozen, emix_relu, emix_soft,
                               smirl_manuscript]
         tasks: [3s_vs_4z, 8m]
+      surprise_rate:  # at its default rate the surprise term is too small to matter
+        algorithms: [emix_full_rate]
+        tasks: *ablation_maps
       full_length:  # do the surprise values die or drift over the paper's 2,000,000 steps?
         protocol: paper
-        algorithms: [emix]
+        algorithms: [emix_full_length]
         tasks: [3m]
         seeds: [1]
+      protocol_check:  # does the preview agree with the real protocol? Two hours' worth on two cores.
+        protocol: paper
+        algorithms: [emix, qmix]
+        tasks: [3m, 2s3z]
+        steps: 600000
 
   paper:
     description: Every experiment of the EMIX paper, under the paper's own protocol.

@@ -23,7 +23,7 @@ BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II", "pettingzoo": "Pett
 PAPER_BETA = 0.01
 BETA_KEYS = {"beta", "beta_tuning"}
 ABLATION_KEYS = {
-    "emix": {"target_mixers", "surprise_frozen", "surprise_output", "soft_target"},
+    "emix": {"target_mixers", "surprise_frozen", "surprise_lr", "surprise_output", "soft_target"},
     "smirl_qmix": {"smirl_formula"},
 }
 

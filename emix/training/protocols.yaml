@@ -65,5 +65,5 @@ fast:
     3s5z: {steps: 800000}
     5m_vs_6m: {steps: 900000}
     3s_vs_5z: {steps: 1000000}
-    predator_prey: {steps: 100000}
+    predator_prey: {steps: 200000}
     stag_hunt: {steps: 200000}

@@ -14,7 +14,8 @@ from emix.training.config import ALGORITHMS, parse_assignments, resolve_run
 from tests.study.support import PREY, document, part, plan
 
 SAMPLE = Path(__file__).parents[1] / "formats" / "v1" / "params.yaml"
-ABLATIONS = {"beta=0", "target_mixers=1", "surprise_frozen=true", "surprise_output=relu", "soft_target=true"}
+ABLATIONS = {"beta=0", "target_mixers=1", "surprise_frozen=true", "surprise_output=relu"}
+ABLATIONS |= {"beta=0 soft_target=true"}
 
 
 def shipped(study):
@@ -30,7 +31,7 @@ def test_study_holds_every_experiment(study):
     assert changes >= {"beta=0.001", "beta=0.1", "beta=1"}
     assert len({change for change in changes if "beta_tuning=auto" in change}) == 2
     assert {run.task for run in runs} >= {PREY, "predator_prey_20", "stag_hunt"}
-    assert any(run.protocol == "paper" and run.algorithm == "emix" for run in runs)
+    assert any(run.protocol == "paper" and run.base == "emix" for run in runs)
     assert max(run.seed for run in runs) <= 100
 
 
