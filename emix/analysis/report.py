@@ -13,7 +13,7 @@ from emix.analysis.names import DEFAULT_BASELINE
 from emix.analysis.results import Group, Scope, by_scope
 from emix.tables import read_tables
 from emix.tables.columns import COLUMNS
-from emix.tables.manifest import Manifest, manifest_beside
+from emix.tables.manifest import Manifest, manifest_beside, table_in
 
 
 @dataclass(eq=False)
@@ -48,7 +48,7 @@ def open_report(summary: str) -> Report:
 
 
 def read_groups(tables: Sequence[Path]) -> tuple[list[Group], list[Manifest]]:
-    manifests = {path: manifest_beside(path) if path.is_file() else None for path in dict.fromkeys(tables)}
+    manifests = {path: manifest_beside(path) if path.is_file() else None for path in map(table_in, tables)}
     # The table of a study in which no run finished is only a header.
     with_rows = [
         path

@@ -24,6 +24,7 @@ from emix.errors import EmixError
 from emix.fidelity.record import published_path, read_fidelity
 from emix.files import read_text
 from emix.resources import project_file
+from emix.tables.manifest import FIDELITY_NAME, REPLAYS_NAME
 
 # The notebook in reports/, and the page's name in the menu.
 PAGES = {
@@ -57,10 +58,9 @@ def build_report(
     # A table need not hold QMIX, but any other name was typed on purpose.
     if baseline != DEFAULT_BASELINE:
         check_baseline(baseline, groups)
-    measurement = fidelity or published_path()
-    report = Report(
-        groups, baseline, manifests, _standings(groups, measurement), _read_replays(replays, groups)
-    )
+    measurement = fidelity or _in_study_folder(tables, FIDELITY_NAME) or published_path()
+    pages = _read_replays(replays or _in_study_folder(tables, REPLAYS_NAME), groups)
+    report = Report(groups, baseline, manifests, _standings(groups, measurement), pages)
     if len(tables) == len(manifests) == 1 and manifests[0].command and baseline == DEFAULT_BASELINE:
         command = manifests[0].command
     else:
@@ -87,6 +87,10 @@ def lay_out(report: Report, bodies: Mapping[str, str], command: str) -> dict[str
         html = templates.get_template("page.html").render(frame, page=page, body=linked)
         files[f"{page}.html"] = html.encode(errors="replace")
     return files
+
+
+def _in_study_folder(tables: Sequence[Path], name: str) -> Path | None:
+    return next((path / name for path in tables if path.is_dir() and (path / name).exists()), None)
 
 
 def _run_notebooks(report: Report, fidelity: Path) -> dict[str, str]:

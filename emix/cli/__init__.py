@@ -16,6 +16,7 @@ COMMANDS = {
     "plan": "plan",
     "status": "status",
     "collect": "collect",
+    "publish": "publish",
     "prune": "prune",
     "evaluate": "evaluate",
     "replay": "replay",

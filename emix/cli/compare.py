@@ -6,7 +6,7 @@ import typer
 
 def command(
     tables: Annotated[
-        list[Path], typer.Argument(metavar="TABLE...", help="Results tables, plain or gzipped.")
+        list[Path], typer.Argument(metavar="TABLE...", help="Results tables, or studies' folders.")
     ],
     baseline: Annotated[
         str | None, typer.Option(help="The algorithm that the others are tested against.  [default: qmix]")

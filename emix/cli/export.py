@@ -7,7 +7,7 @@ import typer
 
 
 def command(
-    tables: Annotated[list[Path], typer.Argument(help="Results tables.")],
+    tables: Annotated[list[Path], typer.Argument(help="Results tables, or studies' folders.")],
     out: Annotated[Path, typer.Option(help="FILE.json for marl-eval, or FILE.npz for rliable.")],
     algorithm: Annotated[list[str] | None, typer.Option(help="Only this algorithm. May be repeated.")] = None,
     task: Annotated[list[str] | None, typer.Option(help="Only this task. May be repeated.")] = None,

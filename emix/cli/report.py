@@ -6,7 +6,7 @@ import typer
 
 def command(
     tables: Annotated[
-        list[Path], typer.Argument(metavar="TABLE...", help="Results tables, plain or gzipped.")
+        list[Path], typer.Argument(metavar="TABLE...", help="Results tables, or studies' folders.")
     ],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The report's folder. Other files in it are kept.")

@@ -8,6 +8,9 @@ from emix.schema import Record, check_format, parse
 
 FORMAT = 1
 MANIFEST_NAME = "manifest.json"
+# What a study's folder may hold beside its table and its manifest.
+FIDELITY_NAME = "fidelity.json"
+REPLAYS_NAME = "replays"
 
 
 class RunEntry(Record):
@@ -42,6 +45,14 @@ def read_manifest(path: Path) -> Manifest:
     data = read_json(path)
     check_format(data, FORMAT, path)
     return parse(Manifest, data, path)
+
+
+def table_in(path: Path) -> Path:
+    """Return the table of a study's folder. Any other path is taken for a table itself."""
+    manifest = path / MANIFEST_NAME
+    data = read_json(manifest) if manifest.is_file() else None
+    name = data.get("table") if isinstance(data, dict) else None
+    return path / Path(name).name if isinstance(name, str) else path
 
 
 def manifest_beside(table: Path) -> Manifest | None:

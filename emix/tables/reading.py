@@ -7,6 +7,7 @@ import pandas as pd
 
 from emix.tables.assembly import assemble
 from emix.tables.delimited import read_csv
+from emix.tables.manifest import table_in
 from emix.tables.parts import Hints
 
 
@@ -16,5 +17,5 @@ def read_tables(paths: Iterable[Path | str]) -> pd.DataFrame:
     Text columns are categorical. Values are finite, win rates are fractions, and a run has one value for
     each metric and step. A table that cannot promise as much raises `EmixError`.
     """
-    files = [Path(path) for path in paths]
+    files = [table_in(Path(path)) for path in paths]
     return assemble([part for path in files for part in read_csv(path, Hints())], files)

@@ -134,6 +134,7 @@ class Attempt:
             lost_episodes=self.trainer.ledger.lost_episodes,
             versions=self.versions,
             commit=provenance.commit(),
+            weights_sha256=self.folder.weights_sha256(),
         )
 
 

@@ -33,7 +33,7 @@ class Checkpoints:
     def save(self, trainer: Trainer, extra: dict[str, Any]) -> None:
         replay = trainer.replay
         segments = [(first, end) for first, end in self.segments if end > replay.oldest]
-        for first, episodes in _split(replay, segments[-1][1] if segments else replay.oldest):
+        for first, episodes in _split(replay, self._first_unsaved(replay)):
             segments.append((first, first + len(episodes)))
             _write_segment(self._segment_file(*segments[-1]), episodes)
 
@@ -52,7 +52,7 @@ class Checkpoints:
     def unsaved_bytes(self, trainer: Trainer) -> float:
         """Estimate the size of the episodes that `save` would write, from their mean length."""
         replay = trainer.replay
-        unsaved = min(len(replay), replay.played - (self.segments[-1][1] if self.segments else 0))
+        unsaved = replay.played - self._first_unsaved(replay)
         if not unsaved:
             return 0.0
         latest = replay[replay.played - 1]
@@ -89,6 +89,9 @@ class Checkpoints:
         trainer.ledger = Ledger(**note["ledger"])
         self._remember(state_file, segments)
         return note["extra"]
+
+    def _first_unsaved(self, replay: Replay) -> int:
+        return max(replay.oldest, self.segments[-1][1] if self.segments else 0)
 
     def _remember(self, state_file: Path, segments: list[tuple[int, int]]) -> None:
         self.segments = segments

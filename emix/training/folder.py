@@ -1,6 +1,7 @@
 """A run folder: its files, and the lock that gives it to one process."""
 
 import fcntl
+import hashlib
 import math
 import time
 from collections.abc import Iterable, Iterator
@@ -76,6 +77,10 @@ class RunFolder:
         if lines and header.strip() != HEADER:
             raise EmixError(f"{self.metrics_file} should begin with the line {HEADER}.")
         return [self._parse_row(line, number) for number, line in enumerate(lines[:-1], 2) if line.strip()]
+
+    def weights_sha256(self) -> str:
+        with self.weights_file.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def write_metrics(self, rows: Iterable[Row]) -> None:
         write_text(self.metrics_file, f"{HEADER}\n{_format_rows(rows)}")

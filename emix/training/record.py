@@ -52,6 +52,7 @@ class Done(Record):
     lost_episodes: int = 0
     versions: dict[str, str]
     commit: str = ""
+    weights_sha256: str = ""  # lets a run be verified where its weights are not kept
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -52,7 +52,7 @@ def load_trained(folder: Path | str, backend: str | None = None, trust: bool = F
     run = RunFolder(folder)
     config, _ = run.finished()
     task = config.task
-    require_trust(task.runs_user_code, trust, run)
+    require_trust(task.runs_user_code, trust, run.config_file)
     if backend not in (None, task.backend):
         task = find_task(task.name, str(backend), task.definition.get("env_args"))
 
@@ -68,9 +68,9 @@ def load_trained(folder: Path | str, backend: str | None = None, trust: bool = F
     return Trained(config, task, agent)
 
 
-def require_trust(names_code: bool, trust: bool, run: RunFolder) -> None:
+def require_trust(names_code: bool, trust: bool, source: Path) -> None:
     if names_code and not trust:
         raise EmixError(
-            f"{run.config_file} names Python code to import, which a run folder may not make emix do. "
+            f"{source} names Python code to import, which a stored run may not make emix do. "
             "Read that file, and add --trust if you know the code."
         )

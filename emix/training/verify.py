@@ -2,6 +2,8 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from emix.errors import EmixError
 from emix.schema import parse
@@ -10,43 +12,61 @@ from emix.training.algorithms import ALGORITHMS, load_algorithm
 from emix.training.folder import Row, RunFolder
 from emix.training.loop import DivergedError
 from emix.training.monitors import ConsoleMonitor, Monitor
-from emix.training.record import Progress, differences
+from emix.training.record import Progress, RunConfig, differences
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
 from emix.training.trained import require_trust
 
 
-def verify(run: RunFolder, trust: bool = False) -> tuple[str, list[str]]:
-    """Return the first mismatch, or "" if there is none, and what has changed around the run."""
+@dataclass(frozen=True)
+class Original:
+    """What is known of the run that is to be repeated."""
+
+    source: Path  # the file that holds its settings
+    config: RunConfig
+    versions: dict[str, str]
+    rows: list[Row]
+    weights_sha256: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    mismatch: str  # the first, or "" if there is none
+    changes: list[str]  # in the code, the libraries and the processor
+    rows: list[Row]  # as far as the retraining went
+
+
+def original_in(run: RunFolder) -> Original:
     config, done = run.finished()
-    require_trust(config.algorithm not in ALGORITHMS or config.task.runs_user_code, trust, run)
+    read_arrays(run.weights_file)  # a damaged file is an error, and not a mismatch
+    return Original(run.config_file, config, done.versions, run.metrics(), run.weights_sha256())
+
+
+def verify(original: Original, *, trust: bool = False, to_the_end: bool = False) -> Verification:
+    """Retrain in a scratch folder. It stops at the first row that differs, unless `to_the_end` is set."""
+    config = original.config
+    require_trust(config.algorithm not in ALGORITHMS or config.task.runs_user_code, trust, original.source)
     if config.backend == "sc2":
         raise EmixError(
             "StarCraft II does not repeat an episode exactly, so only simulator runs can be verified."
         )
-    settings = parse(load_algorithm(config.algorithm).settings_class, config.settings, run.config_file)
+    settings = parse(load_algorithm(config.algorithm).settings_class, config.settings, original.source)
     config = config.model_copy(update={"settings": settings.model_dump(mode="json")})
-    weights, _ = read_arrays(run.weights_file)
-    changes = list(differences(done.versions, provenance.versions(config)))
+    changes = list(differences(original.versions, provenance.versions(config)))
 
-    comparison = _Comparison(run.metrics())
+    comparison = _Comparison(original.rows, to_the_end)
     with tempfile.TemporaryDirectory() as scratch:
-        again = RunFolder(scratch)
+        monitors = [ConsoleMonitor(), comparison]
         try:
-            train(config, again, checkpoint_seconds=float("inf"), monitors=[ConsoleMonitor(), comparison])
+            done = train(config, RunFolder(scratch), checkpoint_seconds=float("inf"), monitors=monitors)
         except (_MismatchError, DivergedError) as error:
-            return str(error), changes
-        new_weights, _ = read_arrays(again.weights_file)
-    if comparison.seen < len(comparison.expected):
-        return f"metrics.csv has extra rows, from step {comparison.expected[comparison.seen][0]:,}.", changes
-    for name in sorted({*weights, *new_weights}):
-        if (
-            name not in weights
-            or name not in new_weights
-            or weights[name].tobytes() != new_weights[name].tobytes()
-        ):
-            return f"the metrics are the same, but the weights {name} are not.", changes
-    return "", changes
+            return Verification(comparison.mismatch or str(error), changes, comparison.rows)
+    mismatch = comparison.mismatch
+    if not mismatch and (extra := original.rows[len(comparison.rows) :]):
+        mismatch = f"the original has extra rows, from step {extra[0][0]:,}."
+    if not mismatch and done.weights_sha256 != original.weights_sha256:
+        mismatch = "the metrics are the same, but the weights are not."
+    return Verification(mismatch, changes, comparison.rows)
 
 
 class _MismatchError(EmixError):
@@ -54,19 +74,23 @@ class _MismatchError(EmixError):
 
 
 class _Comparison(Monitor):
-    """Ends the retraining at the first row that differs."""
-
-    def __init__(self, expected: list[Row]) -> None:
-        self.expected = expected
-        self.seen = 0
+    def __init__(self, expected: list[Row], to_the_end: bool) -> None:
+        self.expected, self.to_the_end = expected, to_the_end
+        self.rows: list[Row] = []
+        self.mismatch = ""
 
     def show(self, progress: Progress, rows: Sequence[Row]) -> None:
         for step, metric, value in rows:
-            old = self.expected[self.seen] if self.seen < len(self.expected) else None
-            if not old or old[:2] != (step, metric):
-                raise _MismatchError(f"first at step {step:,}, where metrics.csv has no {metric}.")
-            if old[2] != float(f"{value:.8g}"):
-                raise _MismatchError(
-                    f"first at step {step:,}, where {metric} was {old[2]:.8g} and is now {value:.8g}."
-                )
-            self.seen += 1
+            self.rows.append((step, metric, float(f"{value:.8g}")))  # as metrics.csv stores it
+            self.mismatch = self.mismatch or self._latest_mismatch()
+            if self.mismatch and not self.to_the_end:
+                raise _MismatchError(self.mismatch)
+
+    def _latest_mismatch(self) -> str:
+        step, metric, value = self.rows[-1]
+        old = self.expected[len(self.rows) - 1] if len(self.rows) <= len(self.expected) else None
+        if not old or old[:2] != (step, metric):
+            return f"first at step {step:,}, where the original has no {metric}."
+        if old[2] != value:
+            return f"first at step {step:,}, where {metric} was {old[2]:.8g} and is now {value:.8g}."
+        return ""

@@ -1,7 +1,6 @@
 """The verdicts: at a glance, with their evidence, and the rules that gave them."""
 
 from collections.abc import Iterator
-from functools import cache
 from math import inf, isnan
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from markupsafe import Markup
 
 from emix.analysis import evidence
 from emix.analysis.claims import CLAIMS
-from emix.analysis.names import is_grid_task
+from emix.analysis.judging import Entry, entries, verdict_table
 from emix.analysis.page import Block, Cell, Tone, details, heading, join, slug, table, text
 from emix.analysis.report import Report
 from emix.analysis.sections import theory
@@ -23,7 +22,6 @@ from emix.analysis.verdicts import (
     Claim,
     Finding,
     Verdict,
-    judge,
 )
 from emix.analysis.wording import counted, interval, number, span
 
@@ -40,34 +38,6 @@ class Item(NamedTuple):
     statement: str
     scope: str
     anchor: str
-
-
-class Entry(NamedTuple):
-    topic: str
-    claim: Claim
-    finding: Finding | None
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.finding.verdict if self.finding else "not tested"
-
-    @property
-    def scope(self) -> str:
-        if self.finding is None:
-            return ""
-        stand_in = all(is_grid_task(group.task) for group in self.finding.groups)
-        return self.finding.groups[0].scope.label + (", stand-in rules" if stand_in else "")
-
-
-@cache
-def entries(report: Report) -> list[Entry]:
-    """Return each claim once for every scope that tests it, or once as not tested."""
-    scopes, found = report.scopes.values(), []
-    for topic, claims in CLAIMS.items():
-        for claim in claims:
-            findings = [finding for groups in scopes if (finding := judge(claim, groups))]
-            found += [Entry(topic, claim, finding) for finding in findings] or [Entry(topic, claim, None)]
-    return found
 
 
 def headline(report: Report) -> Block:
@@ -120,7 +90,7 @@ def with_evidence(report: Report) -> Block:
     for topic in CLAIMS:
         chosen = [entry for entry in entries(report) if entry.topic == topic]
         shown = pd.DataFrame([_row(report, entry) for entry in chosen])
-        blocks.append((slug(topic), table(topic, shown, data=pd.DataFrame(map(_record, chosen)), cards=True)))
+        blocks.append((slug(topic), table(topic, shown, data=verdict_table(chosen), cards=True)))
     blocks.append(("theory", theory.overview()))
     return join(Markup('<div id="{}">{}</div>').format(*block) for block in blocks)
 
@@ -194,17 +164,6 @@ def _figure(claim: Claim, finding: Finding) -> str:
         interval(finding.estimate, 1, digits, signed),
     )
     return f"{value} ({ends})" if isnan(finding.estimate.low) else f"{value} {ends}"
-
-
-def _record(entry: Entry) -> dict[str, object]:
-    claim, finding = entry.claim, entry.finding
-    record: dict[str, object] = {"claim": claim.statement, "verdict": entry.verdict, "scope": entry.scope}
-    record |= {"quantity": claim.quantity, "true_above": claim.above, "true_below": claim.below}
-    record |= dict.fromkeys(["part", "value", "low", "high", "level", "remarks"])
-    if finding:
-        record |= {"part": finding.part.label, "level": finding.level, "remarks": "; ".join(finding.remarks)}
-        record |= finding.estimate._asdict()
-    return record
 
 
 def _range(claim: Claim) -> str:

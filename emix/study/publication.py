@@ -1,0 +1,96 @@
+"""A published study: its folder of results, with its verdicts and all that it takes to retrain a run."""
+
+import shlex
+from pathlib import Path
+
+from emix.analysis.downloads import to_csv
+from emix.analysis.judging import entries, verdict_table
+from emix.analysis.report import Report, read_groups
+from emix.envs.tasks import Task
+from emix.errors import EmixError
+from emix.files import read_json, replacing, write_json, write_text
+from emix.schema import Record, check_format, parse
+from emix.study.runs import REPORTS
+from emix.tables.manifest import FIDELITY_NAME, MANIFEST_NAME, REPLAYS_NAME, Manifest, read_manifest, table_in
+from emix.training.folder import RunFolder
+from emix.training.record import Done
+
+FORMAT = 1
+PUBLISHED = Path("published")
+PROVENANCE_NAME = "provenance.json"
+VERDICTS_NAME = "verdicts.csv"
+
+
+class RunRecord(Record):
+    task: int  # its place among the tasks, whose definitions are long and shared by many runs
+    done: Done
+
+
+class Provenance(Record):
+    """What the manifest leaves out of each finished run's config.json and done.json."""
+
+    format: int = FORMAT
+    tasks: list[Task]
+    runs: dict[str, RunRecord]  # by the run's folder
+
+
+def publish(study_folder: Path, out: Path) -> Manifest:
+    """Copy a collected study to `out`, without its weights."""
+    if not (study_folder / MANIFEST_NAME).exists():
+        raise EmixError(f"{study_folder} has no results yet. Run the study, or `emix collect`, first.")
+    table, manifest = table_in(study_folder), read_manifest(study_folder / MANIFEST_NAME)
+    if not _finished(manifest):
+        raise EmixError(f"No run of {manifest.study} had finished when {table} was collected.")
+    _refuse_loss(manifest, study_folder, out)
+    provenance = _provenance(manifest)
+    verdicts = to_csv(verdict_table(entries(Report(read_groups([table])[0]))))
+    command = f"emix report {shlex.quote(str(out))} --out {REPORTS / manifest.study}"
+
+    # The manifest goes first: it marks the folder as ours, should this be cut short and repeated.
+    write_json(out / MANIFEST_NAME, manifest.model_copy(update={"command": command}).model_dump(mode="json"))
+    write_json(out / PROVENANCE_NAME, provenance.model_dump(mode="json"))
+    write_text(out / VERDICTS_NAME, verdicts)
+    for path in (table, *study_folder.glob(FIDELITY_NAME), *study_folder.glob(f"{REPLAYS_NAME}/*.html")):
+        with replacing(out / path.relative_to(study_folder)) as scratch:
+            scratch.write_bytes(path.read_bytes())
+    return manifest
+
+
+def read_provenance(folder: Path) -> Provenance:
+    path = folder / PROVENANCE_NAME
+    if not path.exists():
+        raise EmixError(f"{folder} is not a published study: it has no {PROVENANCE_NAME}.")
+    data = read_json(path)
+    check_format(data, FORMAT, path)
+    return parse(Provenance, data, path)
+
+
+def _finished(manifest: Manifest) -> list[str]:
+    return list(dict.fromkeys(run.folder for run in manifest.runs if run.status == "finished"))
+
+
+def _provenance(manifest: Manifest) -> Provenance:
+    tasks: list[Task] = []
+    runs = {}
+    for folder in _finished(manifest):
+        config, done = RunFolder(folder).finished()
+        if config.task not in tasks:
+            tasks.append(config.task)
+        runs[folder] = RunRecord(task=tasks.index(config.task), done=done)
+    return Provenance(tasks=tasks, runs=runs)
+
+
+def _refuse_loss(manifest: Manifest, study_folder: Path, out: Path) -> None:
+    """A publication may be the only record of its runs, so only one that holds them all may replace it."""
+    if not out.exists():
+        return
+    if not out.is_dir() or out.samefile(study_folder):
+        raise EmixError(f"{out} cannot take a publication. Give --out a folder of its own.")
+    if not (out / MANIFEST_NAME).exists():
+        if any(out.iterdir()):
+            raise EmixError(f"{out} holds other files. Give --out a new or empty folder.")
+    elif lost := set(_finished(read_manifest(out / MANIFEST_NAME))) - set(_finished(manifest)):
+        raise EmixError(
+            f"{out} holds runs that {study_folder} lacks: {len(lost):,}, such as {min(lost)}. "
+            "Use another --out, or delete that folder first."
+        )
