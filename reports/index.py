@@ -13,7 +13,7 @@ summary = ""
 report = open_report(summary)
 
 # %%
-show(verdicts.headline(report), verdicts.at_a_glance(report), surprise.alarm(report))
+show(verdicts.headline(report), verdicts.at_a_glance(report), surprise.weight(report), surprise.alarm(report))
 
 # %% [markdown]
 # ## The evidence

@@ -37,6 +37,7 @@ PAGES = {
     "ablations": "Ablations",
     "surprise": "Surprise",
     "theory": "Theory",
+    "agreement": "Real game",
     "fidelity": "Fidelity",
     "departures": "Departures",
     "runs": "Runs",

@@ -1,10 +1,8 @@
 import json
-import sys
 
 import pandas as pd
 import pytest
 
-from emix.cli import main
 from emix.tables import write_table
 from tests.analysis.made_up import NOISE, flat, write_study
 
@@ -13,19 +11,8 @@ TABLE = pd.concat(
 )
 
 
-@pytest.fixture
-def emix(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["emix", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
-
-
-def test_json_has_one_object_per_task_and_algorithm(emix, tmp_path):
-    code, out, _ = emix("compare", write_study(tmp_path, TABLE), "--baseline", "qmix", "--json")
+def test_json_has_one_object_per_task_and_algorithm(emix_streams, tmp_path):
+    code, out, _ = emix_streams("compare", write_study(tmp_path, TABLE), "--baseline", "qmix", "--json")
     tested = {"u": 25, "p": pytest.approx(2 / 252), "p_holm": pytest.approx(4 / 252)}
     assert code == 0 and len(json.loads(out)) == 4
     assert json.loads(out)[:2] == [
@@ -34,44 +21,44 @@ def test_json_has_one_object_per_task_and_algorithm(emix, tmp_path):
     ]
 
 
-def test_several_sources_are_told_apart(emix, tmp_path):
+def test_several_sources_are_told_apart(emix_streams, tmp_path):
     write_table(TABLE, tmp_path / "a.csv")
     write_table(TABLE.assign(backend="sc2"), tmp_path / "b.csv")
-    rows = json.loads(emix("compare", tmp_path / "a.csv", tmp_path / "b.csv", "--json")[1])
+    rows = json.loads(emix_streams("compare", tmp_path / "a.csv", tmp_path / "b.csv", "--json")[1])
     assert [(row["backend"], row["n"]) for row in rows] == [("sc2", 5)] * 4 + [("sim", 5)] * 4
 
 
-def test_a_failed_run_is_named_and_is_no_zero(emix, tmp_path):
-    _, out, err = emix(
+def test_a_failed_run_is_named_and_is_no_zero(emix_streams, tmp_path):
+    _, out, err = emix_streams(
         "compare", write_study(tmp_path, TABLE, [("3m", "qmix", 6), ("3m", "iql", 1)]), "--json"
     )
     assert [(row["n"], row["mean"]) for row in json.loads(out)[1:3]] == [(5, pytest.approx(0.5)), (0, None)]
     assert "qmix on 3m, seed 6" in err and "the loss is not finite" in err
 
 
-def test_the_text_names_its_source_and_keeps_names_whole(emix, tmp_path):
+def test_the_text_names_its_source_and_keeps_names_whole(emix_streams, tmp_path):
     name = "[bold]:smile:" + "x" * 100
     write_table(TABLE[TABLE.algorithm == "emix"].assign(algorithm=name), tmp_path / "a.csv")
-    code, out, err = emix("compare", tmp_path / "a.csv")
+    code, out, err = emix_streams("compare", tmp_path / "a.csv")
     assert (
         code == 0 and name in out and "simulator, fast protocol" in out and "no finished run of qmix" in err
     )
 
 
 @pytest.mark.parametrize("command", [["compare"], ["report", "--out", "out"]])
-def test_bad_input_names_its_cause_and_writes_nothing(emix, tmp_path, monkeypatch, command):
+def test_bad_input_names_its_cause_and_writes_nothing(emix_streams, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     table = write_study(tmp_path, TABLE)
-    assert "Did you mean 'qmix'" in emix(*command, table, "--baseline", "qmx")[0]
-    assert "absent.csv" in emix(*command, "absent.csv")[0]
+    assert "Did you mean 'qmix'" in emix_streams(*command, table, "--baseline", "qmx")[0]
+    assert "absent.csv" in emix_streams(*command, "absent.csv")[0]
     (tmp_path / "manifest.json").write_text('{"table": "results.csv.gz", "format": 99}')
-    assert "Upgrade emix" in emix(*command, table)[0]
+    assert "Upgrade emix" in emix_streams(*command, table)[0]
     assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("option", ["--fidelity", "--replays"])
-def test_a_missing_extra_is_refused(emix, tmp_path, option):
-    code, _, _ = emix(
+def test_a_missing_extra_is_refused(emix_streams, tmp_path, option):
+    code, _, _ = emix_streams(
         "report", write_study(tmp_path, TABLE), "--out", tmp_path / "out", option, tmp_path / "absent"
     )
     assert "absent" in code and not (tmp_path / "out").exists()

@@ -49,3 +49,14 @@ def wait_until(condition, process):
     while not condition():
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.005)
+
+
+def spoil(data, rng):
+    """Replace or remove one entry, at any depth."""
+    key = rng.choice(list(data) if isinstance(data, dict) else range(len(data)))
+    if isinstance(data[key], dict | list) and data[key] and rng.random() < 0.85:
+        spoil(data[key], rng)
+    elif rng.random() < 0.3:
+        del data[key]
+    else:
+        data[key] = rng.choice([None, True, -1, 0, 0.5, 10**30, "", "x", [], {}, [1], float("nan")])

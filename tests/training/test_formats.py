@@ -14,6 +14,7 @@ from emix.training.folder import RunFolder
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
 from emix.training.trained import load_trained, open_env
+from tests.training.support import spoil
 
 SAMPLES = Path(__file__).parents[1] / "formats" / "v1"
 
@@ -51,17 +52,6 @@ def test_a_newer_checkpoint_is_refused_and_kept(tmp_path):
     with pytest.raises(EmixError, match="has format 2"):
         train(folder.config(), folder)
     assert latest.exists()
-
-
-def spoil(data, rng):
-    """Replace or remove one entry, at any depth."""
-    key = rng.choice(list(data) if isinstance(data, dict) else range(len(data)))
-    if isinstance(data[key], dict | list) and data[key] and rng.random() < 0.85:
-        spoil(data[key], rng)
-    elif rng.random() < 0.3:
-        del data[key]
-    else:
-        data[key] = rng.choice([None, True, -1, 0, 0.5, 10**30, "", "x", [], {}, [1], float("nan")])
 
 
 def test_a_spoilt_run_folder_is_played_or_refused_with_a_message(tmp_path):

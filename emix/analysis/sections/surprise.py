@@ -11,16 +11,17 @@ from emix.analysis.canvas import FURTHER_COLOURS, GREY, canvas, colour_of, finis
 from emix.analysis.estimates import mean_band
 from emix.analysis.page import Block, Cell, Tone, details, grid, join, note, table
 from emix.analysis.report import Report
-from emix.analysis.results import Group, Run, Scope
+from emix.analysis.results import Group, Run, Scope, plain
 from emix.analysis.scores import align, final_score
 from emix.analysis.sections.common import each_scope, source, task_cell
-from emix.analysis.tuning import grids
+from emix.analysis.tuning import BETA, grids
 from emix.analysis.wording import counted
 
 NO_RUNS = "no finished run logged surprise/value."
 TONES: dict[health.Health, Tone] = {"runaway": "bad", "dead": "bad", "drifting": "unsure", "steady": "good"}
 LINES = {"runaway": ("#000000", "-"), "dead": ("#000000", "--"), "drifting": (FURTHER_COLOURS[3], "-")}
 MAX_VARIANT_FIGURES = 12
+SLIGHT_TERM = 0.001  # under a hundredth of the mean reward of a step in a won battle
 DECADES = (0.001, 0.01, 0.1, 1.0)
 
 
@@ -33,6 +34,25 @@ def alarm(report: Report) -> Block:
     algorithms = list(dict.fromkeys(group.label for group in failed))
     named = ", ".join(algorithms[:6]) + (" and others" if len(algorithms) > 6 else "")
     return note(f"The surprise network died or ran away in {counted(runs, 'run')}, of {named}.", "bad")
+
+
+def weight(report: Report) -> Block:
+    """Return a warning if EMIX's own term was too small for its scores to say much about that term."""
+    terms = [
+        final_score(energy) * final_score(run.curves[BETA])
+        for groups in report.scopes.values()
+        for group in plain(groups, "emix").values()
+        for run in group.runs
+        if (energy := run.curves.get(health.ENERGY_ABS)) and BETA in run.curves
+    ]
+    if not terms or np.median(terms) >= SLIGHT_TERM:
+        return Block()
+    return note(
+        f"EMIX's surprise term is slight here: in the median run β |E| ends at {np.median(terms):.5f} a "
+        "step, where a won battle pays 20 in all. So its lead over QMIX mostly tests its second target "
+        "network, and the verdicts on small values of β compare runs that hardly differ.",
+        "unsure",
+    )
 
 
 def conditions(report: Report) -> Block:

@@ -1,0 +1,144 @@
+"""`emix publish`, and `emix verify` on what it wrote."""
+
+import json
+import random
+import shutil
+from contextlib import chdir, suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from emix.errors import EmixError
+from emix.study.collect import collect
+from emix.study.manifest import planned_manifest
+from emix.study.publication import publish, read_provenance
+from emix.study.recheck import published_run
+from emix.tables import read_tables, write_table
+from emix.training.folder import RunFolder
+from emix.training.run import train
+from tests.study.support import PREY, finish, part, plan
+from tests.training.support import TINY, spoil
+
+STUDY, OUT = Path("results/studies/mine"), Path("published/mine")
+SAMPLE = Path(__file__).parents[1] / "formats" / "v1" / "publication"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    settings = {key: value for key, value in TINY.items() if key != "steps"}
+    variants = {"bold": {"base": "emix", "set": {"beta": 0.5}}}
+    with chdir(tmp_path_factory.mktemp("trained")):
+        grid = part(["bold"], set=settings | {"task.lone_penalty": 0.1})
+        study = plan(part(["qmix"], ["3m"], seeds=[1, 2], set=settings), grid, variants=variants, steps=600)
+        for run in study.runs:
+            train(run.config, RunFolder(run.folder))
+        collect(planned_manifest(study), STUDY)
+        publish(STUDY, OUT)
+        return OUT.resolve()
+
+
+@pytest.fixture
+def published(trained):
+    return shutil.copytree(trained, OUT)
+
+
+def collected(*seeds, finished=None):
+    study = plan(part(seeds=list(seeds)))
+    for run in study.runs[:finished]:
+        finish(run)
+    collect(planned_manifest(study), STUDY)
+
+
+@pytest.mark.parametrize("run", [("qmix", "3m", "--seed=2"), ("bold", PREY)])
+def test_a_published_run_repeats_without_its_folder(emix_command, published, run):
+    status, said = emix_command("verify", published, *run)
+    assert (status, "Matches" in said, "(this seed)" in said) == (0, True, True)
+
+
+def test_a_run_that_differs_is_still_scored_beside_its_published_seeds(emix_command, published):
+    table = read_tables([published / "results.csv.gz"])
+    table.loc[(table.step == 300) & (table.metric == "test/return"), "value"] += 1
+    write_table(table, published / "results.csv.gz")
+    status, said = emix_command("verify", published, "qmix", "3m")
+    assert (status, "first at step 300" in said, "Final test win rate" in said) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "with an algorithm and a task"),
+        (("qmix",), "with an algorithm and a task"),
+        (("qmx", "3m"), "Did you mean 'qmix'"),
+        (("qmix", "8m"), "published task"),
+        (("qmix", "3m", "--seed=3"), "published seed"),
+        (("qmix", "3m", "--protocol=paper"), "published protocol"),
+    ],
+)
+def test_asking_for_a_run_that_is_not_there_names_the_cause(emix_command, published, arguments, cause):
+    status, said = emix_command("verify", published, *arguments)
+    assert (status, cause in said) == (1, True)
+
+
+def test_a_publication_cannot_make_us_import_a_module(emix_command, published):
+    manifest = published / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"base": "qmix"', '"base": "planted:Thing"'))
+    assert "--trust" in emix_command("verify", published, "qmix", "3m")[1]
+
+
+def test_a_publication_is_compared_as_a_folder(emix_streams, published):
+    rows = json.loads(emix_streams("compare", published, "--json")[1])
+    assert [(row["algorithm"], row["n"]) for row in rows] == [("qmix", 2), ("bold", 1)]
+
+
+def test_an_unfinished_study_is_published_as_such_and_can_grow(emix_command):
+    collected(1, 2, finished=1)
+    assert "holds 1 of the study's 2 runs" in emix_command("publish", "mine")[1]
+    assert "published as missing" in emix_command("verify", OUT, "qmix", PREY, "--seed=2")[1]
+    collected(1, 2)
+    assert "holds 2 of the study's 2 runs" in emix_command("publish", "mine")[1]
+    assert set(pd.read_csv(OUT / "verdicts.csv")["verdict"]) == {"not tested"}
+
+
+def test_no_published_run_is_ever_overwritten_by_a_study_that_lacks_it():
+    collected(1, 2)
+    publish(STUDY, OUT)
+    collected(1, 3)
+    with pytest.raises(EmixError, match=r"holds runs that .* lacks: 1, such as .*seed2"):
+        publish(STUDY, OUT)
+    assert set(read_tables([OUT / "results.csv.gz"])["seed"]) == {1, 2}
+
+
+@pytest.mark.parametrize(("out", "cause"), [("results", "other files"), (STUDY, "a folder of its own")])
+def test_a_folder_in_use_is_refused(out, cause):
+    collected(1)
+    with pytest.raises(EmixError, match=cause):
+        publish(STUDY, Path(out))
+
+
+def test_there_must_be_something_to_publish(emix_command):
+    assert "has no results yet" in emix_command("publish", "mine")[1]
+    collected(1, finished=0)
+    assert "No run of mine had finished" in emix_command("publish", "mine")[1]
+    assert not OUT.exists()
+
+
+def test_format_1_still_opens_whole():
+    original, seeds = published_run(SAMPLE, "bold", PREY, 1, None)
+    assert (original.config.algorithm, original.config.settings["beta"]) == ("emix", 0.5)
+    assert (original.rows[-1][0], len(original.weights_sha256), len(seeds.runs)) == (600, 64, 1)
+    assert len(read_provenance(SAMPLE).runs) == 3
+
+
+def test_a_spoilt_publication_is_opened_or_refused_with_a_message():
+    rng, opened = random.Random(0), 0
+    for _ in range(60):
+        shutil.copytree(SAMPLE, OUT, dirs_exist_ok=True)
+        file = OUT / rng.choice(["manifest.json", "provenance.json"])
+        data = json.loads(file.read_text())
+        spoil(data, rng)
+        file.write_text(json.dumps(data))
+        with suppress(EmixError):
+            published_run(OUT, "qmix", "3m", 1, None)
+            opened += 1
+    assert 5 < opened < 55
