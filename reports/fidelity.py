@@ -8,7 +8,7 @@
 
 # %%
 from emix.analysis.page import show
-from emix.fidelity import views
+from emix.analysis.sections import fidelity as views
 from emix.fidelity.record import published_path, read_fidelity
 
 # %% tags=["parameters"]

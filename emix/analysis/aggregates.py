@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from emix.analysis.estimates import Estimate
-from emix.analysis.scores import Floats
+from emix.tables.scores import Floats
 
 RESAMPLES = 2000
 PERCENTILES = (2.5, 97.5)

@@ -8,6 +8,7 @@ from emix.analysis.verdicts import Claim
 from emix.analysis.wording import number
 
 MARGIN = 5.0  # points of win rate within which two methods count as level
+SUCCESS_TABLES = "Table 5; for the six maps that it lacks, the authors' manuscript of 2020"
 LEAD = "EMIX's lead in final win rate, in points, averaged over maps"
 TUNED_LEAD = "lead over β = 0.01 in final win rate, in points, averaged over maps"
 PREY_NEEDS = "on predator-prey with two or more numbers of prey"
@@ -23,7 +24,7 @@ CLAIMS: dict[str, list[Claim]] = {
     "Battle maps": [
         Claim(
             "EMIX wins more often than QMIX",
-            source="Table 5",
+            source=f"{SUCCESS_TABLES}. Its caption says only “comparable to or improves over”",
             paper=_published_lead("qmix"),
             quantity=LEAD,
             parts=partial(evidence.lead_over, ["qmix"]),
@@ -32,7 +33,7 @@ CLAIMS: dict[str, list[Claim]] = {
         ),
         Claim(
             "EMIX is at least level with QMIX",
-            source="Table 5",
+            source=SUCCESS_TABLES,
             paper=_published_lead("qmix"),
             quantity=LEAD,
             parts=partial(evidence.lead_over, ["qmix"], must_learn=True),
@@ -52,7 +53,7 @@ CLAIMS: dict[str, list[Claim]] = {
         ),
         Claim(
             "EMIX beats SMiRL-QMIX",
-            source="Table 5",
+            source=SUCCESS_TABLES,
             paper=_published_lead("smirl_qmix"),
             quantity=LEAD,
             parts=partial(evidence.lead_over, ["smirl_qmix"]),
@@ -61,7 +62,7 @@ CLAIMS: dict[str, list[Claim]] = {
         ),
         Claim(
             "EMIX beats VDN, COMA and IQL",
-            source="Table 5",
+            source=SUCCESS_TABLES,
             paper=_published_lead("vdn", "coma", "iql"),
             quantity=LEAD,
             parts=partial(evidence.lead_over, ["vdn", "coma", "iql"]),
@@ -127,7 +128,7 @@ CLAIMS: dict[str, list[Claim]] = {
             source="Appendix E.3",
             paper="falls less than QMIX",
             quantity="EMIX's change of return per prey, less QMIX's",
-            parts=partial(evidence.prey_slope, {"emix": 1.0, "qmix": -1.0}),
+            parts=evidence.lesser_harm_of_prey,
             needs=f"EMIX and QMIX {PREY_NEEDS}",
             above=0,
             digits=2,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from emix.analysis.ranks import ALPHA, holm, seeds_to_reject, smallest_p, u_statistic, u_test
 from emix.analysis.results import Group, by_scope, common_steps
-from emix.analysis.scores import Floats
 from emix.analysis.wording import counted
+from emix.tables.scores import Floats
 
 # Logs whose evaluations follow episode ends stop a little apart, which needs no remark.
 STEPS_TOLERANCE = 0.02
@@ -53,16 +53,26 @@ def compare_with(groups: Sequence[Group], baselines: Mapping[str, Group]) -> dic
     for group in groups:
         other = baselines.get(group.task)
         if other is not None and other is not group and (steps := common_steps([group, other])) is not None:
-            families[group.algorithm].append(
-                (group, other, steps, group.scores_at(steps), other.scores_at(steps))
-            )
+            families[group.algorithm].append((group, other, steps))
     comparisons = {}
     for family in families.values():
-        p_values = [u_test(x, y) for *_, x, y in family]
-        best_case = holm([smallest_p(len(x), len(y)) for *_, x, y in family])
-        for sides, p, p_holm, least in zip(family, p_values, holm(p_values), best_case, strict=True):
-            u = u_statistic(*sides[3:])
-            comparisons[sides[0]] = Comparison(*sides, u, p, float(p_holm), len(family), bool(least <= ALPHA))
+        samples = [(group.scores_at(steps), other.scores_at(steps)) for group, other, steps in family]
+        p_values = [u_test(x, y) for x, y in samples]
+        corrected = holm(p_values)
+        best_case = holm([smallest_p(len(x), len(y)) for x, y in samples])
+        for i, ((group, other, steps), (x, y)) in enumerate(zip(family, samples, strict=True)):
+            comparisons[group] = Comparison(
+                group=group,
+                baseline=other,
+                steps=steps,
+                scores=x,
+                baseline_scores=y,
+                u=u_statistic(x, y),
+                p=p_values[i],
+                p_holm=float(corrected[i]),
+                family=len(family),
+                can_reject=bool(best_case[i] <= ALPHA),
+            )
     return {group: comparisons[group] for group in groups if group in comparisons}
 
 

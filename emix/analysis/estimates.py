@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from emix.analysis.ranks import ALPHA, seeds_to_reject
-from emix.analysis.scores import Floats
+from emix.tables.scores import Floats
 
 POWER = 0.8
 MAX_SEEDS = 10_000

@@ -11,15 +11,16 @@ from emix.analysis.estimates import contrast, mean_improvement
 from emix.analysis.names import ALGORITHM_LABELS, PAPER_BETA, RETURN, WIN_RATE, number_in, prey_count
 from emix.analysis.ranks import u_statistic
 from emix.analysis.results import Group, common_steps, plain
-from emix.analysis.scores import Floats, final_score
 from emix.analysis.tuning import BETA, beta_of, grids, method_of
 from emix.analysis.verdicts import Part
 from emix.analysis.wording import number
+from emix.tables.scores import Floats, final_score
 
 # The least spread between seeds that an interval assumes: in points of win rate, in return, and otherwise.
 MIN_SD_POINTS, MIN_SD_RETURN, MIN_SD_OTHER = 1.0, 0.1, 0.001
 # Below this win rate on both sides, "no worse" and "no different" would be true only because nothing learned.
 LEARNED = 0.05
+FAILED = ("dead", "runaway")
 
 Groups = Sequence[Group]
 Pair = tuple[Group, Group, Floats, Floats]
@@ -104,6 +105,13 @@ def prey_slope(weights: Mapping[str, float], groups: Groups) -> list[Part]:
     ]
 
 
+def lesser_harm_of_prey(groups: Groups) -> list[Part]:
+    """Return EMIX's slope less QMIX's. Where more prey do QMIX no harm, there is none to lessen."""
+    falls = any(part.at_level(0.5).value < 0 for part in prey_slope({"qmix": 1.0}, groups))
+    doubt = "" if falls else "QMIX's return does not fall"
+    return [replace(part, doubt=doubt) for part in prey_slope({"emix": 1.0, "qmix": -1.0}, groups)]
+
+
 def return_at_20_prey(groups: Groups) -> list[Part]:
     group = plain(groups, "emix").get("predator_prey_20")
     return (
@@ -117,7 +125,11 @@ def twin_qmix(groups: Groups) -> dict[str, Group]:
 
 
 def lead_over_twin(groups: Groups) -> list[Part]:
-    return _lead("", plain(groups, "emix"), twin_qmix(groups))
+    emix = plain(groups, "emix")
+    return [
+        replace(part, doubt=_unsound([group for group in part.groups if group in emix.values()]))
+        for part in _lead("", emix, twin_qmix(groups))
+    ]
 
 
 def lead_of_more_targets(groups: Groups) -> list[Part]:
@@ -126,7 +138,11 @@ def lead_of_more_targets(groups: Groups) -> list[Part]:
         if group.base == "emix" and (count := _only(group, "target_mixers") or 0) > 2:
             by_count.setdefault(count, {})[group.task] = group
     two = plain(groups, "emix")
-    return [part for count, more in by_count.items() for part in _lead(f"{count:g} targets", more, two, True)]
+    return [
+        replace(part, doubt=part.doubt or _unsound(part.groups))
+        for count, more in by_count.items()
+        for part in _lead(f"{count:g} targets", more, two, must_learn=True)
+    ]
 
 
 def final_energy(groups: Groups) -> list[Part]:
@@ -139,7 +155,7 @@ def final_surprise(groups: Groups) -> list[Part]:
     def logs(group: Group) -> list[float]:
         return [np.log10(max(final_score(curve), 1e-6)) for curve in group.curves(health.VALUE)]
 
-    return _of_surprise(groups, logs, unsound=("dead", "runaway", "drifting"))
+    return _of_surprise(groups, logs, (*FAILED, "drifting"))
 
 
 def spread_between_agents(groups: Groups) -> list[Part]:
@@ -154,20 +170,25 @@ def spread_between_agents(groups: Groups) -> list[Part]:
 
 
 def _of_surprise(
-    groups: Groups, measure: Callable[[Group], list[float]], unsound: Sequence[str] = ("dead", "runaway")
+    groups: Groups, measure: Callable[[Group], list[float]], unsound: Sequence[str] = FAILED
 ) -> list[Part]:
-    """Return a part for each task. A dead network has E = 0 too, so an unsound one supports nothing."""
+    """Return a part for each task."""
     parts = []
     for task, group in plain(groups, "emix").items():
         values = measure(group)
         if len(values) == len(group.curves(health.VALUE)) == len(group.runs):
-            states = [health.health_of(run) for run in group.runs]
-            doubt = next((f"a surprise network is {state}" for state in unsound if state in states), "")
-            if any(run.status in ("failed", "diverged") for run in group.absent):
-                doubt = doubt or "a run failed"
-            terms = [(1.0, np.array(values))]
-            parts.append(Part(f"on {task}", partial(contrast, terms, min_sd=MIN_SD_OTHER), [group], doubt))
+            at_level = partial(contrast, [(1.0, np.array(values))], min_sd=MIN_SD_OTHER)
+            parts.append(Part(f"on {task}", at_level, [group], _unsound([group], unsound)))
     return parts
+
+
+def _unsound(groups: Groups, states: Sequence[str] = FAILED) -> str:
+    """Say why these runs can support nothing about surprise, if so. A dead network has E = 0 too."""
+    found = {health.health_of(run) for group in groups for run in group.runs if health.VALUE in run.curves}
+    doubts = [f"a surprise network is {state}" for state in states if state in found]
+    if any(run.status in ("failed", "diverged") for group in groups for run in group.absent):
+        doubts.append("a run failed")
+    return doubts[0] if doubts else ""
 
 
 def _lead(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import pandas as pd
 
 from emix.analysis import names
 from emix.analysis.results import Absence, Group, Run, Scope
-from emix.analysis.scores import Curve
 from emix.errors import unknown_name
-from emix.tables.columns import RUN
-from emix.tables.manifest import RunEntry
+from emix.tables import read_tables
+from emix.tables.columns import COLUMNS, RUN
+from emix.tables.manifest import Manifest, RunEntry, manifest_beside, table_in
 from emix.tables.names import tidy
+from emix.tables.scores import Curve
 
 # Far beyond any return, and small enough that its square is finite.
 MAX_SCORE = 1e100
@@ -35,10 +37,32 @@ class RunKey(NamedTuple):
         """The runs that share this are scored by one metric."""
         return self.backend, self.protocol, self.task
 
+    @property
+    def source(self) -> tuple[str, str, str]:
+        return self.backend, self.protocol, self.version
+
+    @property
+    def group(self) -> "RunKey":
+        """What all seeds of an algorithm on a task have in common."""
+        return self._replace(seed=0, status="")
+
+
+def read_groups(tables: Sequence[Path]) -> tuple[list[Group], list[Manifest]]:
+    manifests = {path: manifest_beside(path) if path.is_file() else None for path in map(table_in, tables)}
+    # The table of a study in which no run finished is only a header.
+    with_rows = [
+        path
+        for path, manifest in manifests.items()
+        if manifest is None or any(run.status == "finished" for run in manifest.runs)
+    ]
+    table = read_tables(with_rows) if with_rows else pd.DataFrame(columns=COLUMNS)
+    found = [manifest for manifest in manifests.values() if manifest]
+    return group_runs(table, [run for manifest in found for run in manifest.runs]), found
+
 
 def group_runs(table: pd.DataFrame, planned: Sequence[RunEntry] = ()) -> list[Group]:
     """Return the table's groups by scope, task and algorithm. `planned` adds the runs that have no rows."""
-    found = dict(_split(table))
+    found = _with_versions(dict(_split(table)))
     won = {
         key.arena
         for key, curves in found.items()
@@ -46,16 +70,16 @@ def group_runs(table: pd.DataFrame, planned: Sequence[RunEntry] = ()) -> list[Gr
     }
     lost = _not_in_table(planned, list(found))
     scopes = _scopes([*found, *lost], won)
-    groups: dict[tuple[object, ...], Group] = {}
+    groups: dict[RunKey, Group] = {}
 
     def group_of(key: RunKey) -> Group:
-        if key[:7] not in groups:
+        if key.group not in groups:
             metric = names.WIN_RATE if key.arena in won else names.RETURN
             changes = names.parse_changes(key.changes)
-            groups[key[:7]] = Group(
-                scopes[key[:3]], key.version, key.task, key.algorithm, key.base, changes, metric
+            groups[key.group] = Group(
+                scopes[key.source], key.version, key.task, key.algorithm, key.base, changes, metric
             )
-        return groups[key[:7]]
+        return groups[key.group]
 
     for key in sorted(found, key=lambda key: key.seed):
         _admit(group_of(key), key, found[key])
@@ -86,6 +110,19 @@ def _split(table: pd.DataFrame) -> Iterator[tuple[RunKey, dict[str, Curve]]]:
         curves = {metric_names[metric_codes[part[0]]]: Curve(steps[part], values[part]) for part in parts}
         run = RunKey(*key)
         yield run._replace(seed=int(run.seed)), curves
+
+
+def _with_versions(found: dict[RunKey, dict[str, Curve]]) -> dict[RunKey, dict[str, Curve]]:
+    """A run folder names its version only once it has finished. Until then it counts with those that have."""
+    versions = {key.arena: key.version for key in found if key.status == "finished"}
+    return {
+        key._replace(version=versions.get(key.arena, "")) if _lacks_version(key) else key: curves
+        for key, curves in found.items()
+    }
+
+
+def _lacks_version(key: RunKey) -> bool:
+    return key.status != "finished" and not key.version
 
 
 def _admit(group: Group, key: RunKey, curves: dict[str, Curve]) -> None:
@@ -127,24 +164,25 @@ def _not_in_table(planned: Sequence[RunEntry], found: Sequence[RunKey]) -> dict[
     return lost
 
 
-def _scopes(keys: Sequence[RunKey], won: set[tuple[str, str, str]]) -> dict[tuple[object, ...], Scope]:
+def _scopes(keys: Sequence[RunKey], won: set[tuple[str, str, str]]) -> dict[tuple[str, str, str], Scope]:
     """Split a backend and protocol by version once any one environment appears in two versions.
 
     The battle simulator and each grid world number their versions separately, so one study holds several.
     """
     versions = defaultdict(set)
     for key in keys:
-        if key.status not in ("missing", "failed"):
+        if not _lacks_version(key):
             family = "battle" if key.arena in won else "prey" if names.prey_count(key.task) else key.task
             versions[key.backend, key.protocol, family].add(key.version)
-    mixed = {where[:2] for where, found in versions.items() if len(found) > 1}
-    return {
-        key[:3]: Scope(_source(key), key.protocol, (key.version or "unknown") if key[:2] in mixed else "")
-        for key in keys
-    }
+    mixed = {(backend, protocol) for (backend, protocol, _), found in versions.items() if len(found) > 1}
+    scopes = {}
+    for key in keys:
+        version = (key.version or "unknown") if (key.backend, key.protocol) in mixed else ""
+        scopes[key.source] = Scope(_backend(key), key.protocol, version)
+    return scopes
 
 
-def _source(key: RunKey) -> str:
+def _backend(key: RunKey) -> str:
     """A PettingZoo task trains under the backend sim, but its figures are not our simulator's."""
     return "pettingzoo" if key.version.startswith("pettingzoo-") else key.backend
 

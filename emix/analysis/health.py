@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from emix.analysis.results import Run
-from emix.analysis.scores import Curve, cut, final_score
+from emix.tables.scores import Curve, cut, final_score
 
 VALUE = "surprise/value"
 ENERGY = "surprise/energy"

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from emix.envs.tasks import GRID_TASK
+
 WIN_RATE = "test/win_rate"
 RETURN = "test/return"
 TRAIN_WIN_RATE = "train/win_rate"
@@ -63,12 +65,14 @@ def role_of(base: str, changes: Mapping[str, str]) -> Role:
 
 def prey_count(task: str) -> int | None:
     """Return the number of prey of a predator-prey task, else None."""
-    match = re.fullmatch(r"predator_prey_(easy|[0-9]{1,9})", task)
-    return None if match is None else 3 if match[1] == "easy" else int(match[1])
+    match = re.fullmatch(GRID_TASK, task)
+    if not match or not match[1]:
+        return None
+    return 3 if match[1] == "easy" else int(match[1])
 
 
 def is_grid_task(task: str) -> bool:
-    return task == "stag_hunt" or prey_count(task) is not None
+    return re.fullmatch(GRID_TASK, task) is not None
 
 
 def task_order(task: str) -> tuple[bool, int, str]:

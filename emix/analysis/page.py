@@ -44,8 +44,8 @@ def join(blocks: Iterable[Block]) -> Block:
     return Markup("\n").join(block for block in blocks if block)
 
 
-def heading(title: str, level: int = 3) -> Block:
-    return Markup("<h{0}>{1}</h{0}>").format(level, title)
+def heading(title: str) -> Block:
+    return Markup("<h3>{}</h3>").format(title)
 
 
 def text(content: str) -> Block:

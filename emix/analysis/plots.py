@@ -18,8 +18,8 @@ from emix.analysis.estimates import Estimate, mean_band, mean_interval
 from emix.analysis.names import METRIC_LABELS, WIN_RATE
 from emix.analysis.page import Block
 from emix.analysis.results import Group
-from emix.analysis.scores import Floats, align
 from emix.analysis.wording import scale_of, short
+from emix.tables.scores import Floats, align
 
 Legend = list[tuple[Artist, str]]
 PERCENT = (-2.0, 102.0)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from emix.analysis.comparisons import STEPS_TOLERANCE
 from emix.analysis.names import WIN_RATE
 from emix.analysis.results import Group, by_algorithm, by_task, common_steps
-from emix.analysis.scores import Floats
+from emix.tables.scores import Floats
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Pool:
             for group, scale in self._pairs(algorithm)
         ]
         return None if np.isnan(np.concatenate(scores)).any() else scores
+
+    def cut_short(self) -> list[Group]:
+        """Return the groups that ran well beyond the step at which they are scored here."""
+        pairs = [pair for algorithm in self.members for pair in self._pairs(algorithm)]
+        return [group for group, scale in pairs if scale.steps < group.steps * (1 - STEPS_TOLERANCE)]
 
     def _pairs(self, algorithm: str) -> list[tuple[Group, Scale]]:
         return [(group, self.scales[group.task]) for group in self.members[algorithm]]

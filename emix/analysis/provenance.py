@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from emix import __version__
 from emix.analysis.report import Report
+from emix.analysis.wording import duration
 from emix.tables.manifest import RunEntry
 
 UNKNOWN = "not recorded"
@@ -54,12 +55,6 @@ def shared_settings(runs: Sequence[RunEntry]) -> dict[str, object]:
 
 def settings_text(settings: dict[str, object]) -> str:
     return " ".join(f"{key}={value}" for key, value in sorted(settings.items()))
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:,.1f} h"
 
 
 def _listed(values: Iterable[str | None]) -> str:

@@ -8,7 +8,7 @@ from math import comb
 import numpy as np
 from scipy.stats import rankdata
 
-from emix.analysis.scores import Floats
+from emix.tables.scores import Floats
 
 ALPHA = 0.05
 MAX_EXACT_RUNS = 100  # of both sides together

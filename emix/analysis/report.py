@@ -1,19 +1,13 @@
 """Everything that the pages are made from. The table is read once, and each notebook opens this summary."""
 
 import pickle
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
-
-from emix.analysis.grouping import group_runs
 from emix.analysis.names import DEFAULT_BASELINE
 from emix.analysis.results import Group, Scope, by_scope
-from emix.tables import read_tables
-from emix.tables.columns import COLUMNS
-from emix.tables.manifest import Manifest, manifest_beside, table_in
+from emix.tables.manifest import Manifest
 
 
 @dataclass(eq=False)
@@ -45,16 +39,3 @@ def open_report(summary: str) -> Report:
     """Open the summary that this same command saved in its private folder. It is never a user's file."""
     report: Report = pickle.loads(Path(summary).read_bytes())
     return report
-
-
-def read_groups(tables: Sequence[Path]) -> tuple[list[Group], list[Manifest]]:
-    manifests = {path: manifest_beside(path) if path.is_file() else None for path in map(table_in, tables)}
-    # The table of a study in which no run finished is only a header.
-    with_rows = [
-        path
-        for path, manifest in manifests.items()
-        if manifest is None or any(run.status == "finished" for run in manifest.runs)
-    ]
-    table = read_tables(with_rows) if with_rows else pd.DataFrame(columns=COLUMNS)
-    found = [manifest for manifest in manifests.values() if manifest]
-    return group_runs(table, [run for manifest in found for run in manifest.runs]), found

@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from emix.analysis.names import ALGORITHM_LABELS, BACKEND_LABELS, Role, role_of
-from emix.analysis.scores import Curve, Floats, area_score, cut, final_score
+from emix.tables.scores import Curve, Floats, area_score, cut, final_score
+
+IDENTITY = ["backend", "protocol", "version", "task", "algorithm"]
 
 
 @dataclass(frozen=True, order=True)
@@ -58,6 +60,11 @@ class Group:
     @property
     def label(self) -> str:
         return ALGORITHM_LABELS.get(self.algorithm, self.algorithm)
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What tells it from the others in a table, under the headings of `IDENTITY`."""
+        return self.scope.backend, self.scope.protocol, self.version, self.task, self.algorithm
 
     @property
     def role(self) -> Role:

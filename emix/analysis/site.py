@@ -13,12 +13,12 @@ from markupsafe import Markup
 from rich.console import Console
 from rich.progress import track
 
-from emix.analysis.grouping import check_baseline
+from emix.analysis.grouping import check_baseline, read_groups
 from emix.analysis.names import DEFAULT_BASELINE, is_grid_task
 from emix.analysis.notebooks import notebook_runner
 from emix.analysis.output import DOWNLOADS, check_folder, write_folder
 from emix.analysis.provenance import provenance
-from emix.analysis.report import Report, read_groups
+from emix.analysis.report import Report
 from emix.analysis.results import Group, Scope
 from emix.errors import EmixError
 from emix.fidelity.record import published_path, read_fidelity

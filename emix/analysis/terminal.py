@@ -11,9 +11,8 @@ from rich.table import Table
 
 from emix.analysis.comparisons import Comparison, compare, power_remarks, step_remarks
 from emix.analysis.estimates import mean_interval
-from emix.analysis.grouping import check_baseline
+from emix.analysis.grouping import check_baseline, read_groups
 from emix.analysis.names import DEFAULT_BASELINE, WIN_RATE
-from emix.analysis.report import read_groups
 from emix.analysis.results import Group, by_scope
 from emix.analysis.wording import interval, number, p_value
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from emix.analysis.names import BETA_KEYS, PAPER_BETA, number_in
-from emix.analysis.results import Group, common_steps
-from emix.analysis.scores import Floats
+from emix.analysis.results import Group
+from emix.tables.scores import Floats
 
 BETA = "surprise/beta"
 
@@ -63,12 +63,11 @@ def held_out_choice(scores: Floats) -> list[int]:
     ]
 
 
-def judge_grid(points: Mapping[float, Group], steps: int | None = None) -> Choice | None:
+def judge_grid(points: Mapping[float, Group], steps: int) -> Choice | None:
     """Leave one seed out at a time. None unless two values of β share two seeds."""
     groups, betas = list(points.values()), list(points)
-    steps = common_steps(groups) if steps is None else steps
     seeds = sorted(set.intersection(*({run.seed for run in group.runs} for group in groups)))
-    if steps is None or len(groups) < 2 or len(seeds) < 2:
+    if len(groups) < 2 or len(seeds) < 2:
         return None
     by_seed = [dict(zip((run.seed for run in g.runs), g.scores_at(steps), strict=True)) for g in groups]
     scores = np.array([[row[seed] for seed in seeds] for row in by_seed])

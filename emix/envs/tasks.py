@@ -21,6 +21,7 @@ FAMILY_MODULES = {
     "stag_hunt": "emix.envs.grid.stag_hunt",
     "pettingzoo": "emix.envs.zoo.task",
 }
+GRID_TASK = r"predator_prey_(easy|[0-9]{1,9})|stag_hunt"
 GRID_TASK_EXAMPLES = ("predator_prey_easy", "predator_prey_10", "predator_prey_20", "stag_hunt")
 
 
@@ -81,10 +82,8 @@ def map_names() -> list[str]:
 
 
 def _family_of(reference: str) -> str:
-    if re.fullmatch(r"predator_prey_(easy|[0-9]{1,9})", reference):
-        return "predator_prey"
-    if reference == "stag_hunt":
-        return "stag_hunt"
+    if re.fullmatch(GRID_TASK, reference):
+        return "stag_hunt" if reference == "stag_hunt" else "predator_prey"
     if reference.startswith("pettingzoo:"):
         return "pettingzoo"
     if reference in map_names() or reference.endswith((".yaml", ".yml")):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from emix.git import commit_of
 from emix.study.outcome import outcome_of
-from emix.study.runs import Plan, PlannedRun, as_text
+from emix.study.runs import Plan, PlannedRun
+from emix.tables.changes import changes_text
 from emix.tables.manifest import Manifest, RunEntry
 
 TABLE_NAME = "results.csv.gz"
@@ -33,7 +34,7 @@ def _planned_entry(run: PlannedRun) -> RunEntry:
         task=config.task.name,
         algorithm=run.label,
         base=run.base,
-        changes=" ".join(f"{key}={as_text(run.changes[key])}" for key in sorted(run.changes)),
+        changes=changes_text(run.changes),
         seed=config.seed,
         folder=run.folder.as_posix(),
         status="missing",

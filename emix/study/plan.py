@@ -11,7 +11,8 @@ from typing import Any
 from emix.envs.tasks import map_names
 from emix.errors import EmixError, unknown_name
 from emix.study.params import PARAMS_FILE, Params, Part, Study, Variant, read_params
-from emix.study.runs import Plan, PlannedRun, as_text
+from emix.study.runs import Plan, PlannedRun
+from emix.tables.changes import as_text
 from emix.training.algorithms import load_algorithm
 from emix.training.config import ALGORITHMS, resolve_run
 from emix.training.identity import run_path

@@ -1,7 +1,8 @@
 """The text of `emix plan`."""
 
+from emix.analysis.wording import duration
 from emix.study.runs import Plan
-from emix.study.status import Status, costs_of, duration
+from emix.study.status import Status, costs_of
 from emix.training.memory import memory_present
 
 

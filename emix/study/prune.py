@@ -6,8 +6,9 @@ from pathlib import Path
 
 from emix.study.params import Params
 from emix.study.plan import make_plan
-from emix.study.runs import RUNS, log_of
+from emix.study.runs import log_of
 from emix.training.folder import RunFolder
+from emix.training.identity import RUNS
 
 RUN_NAME = re.compile(r"seed[0-9]+-[0-9a-f]+")
 

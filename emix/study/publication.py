@@ -4,8 +4,9 @@ import shlex
 from pathlib import Path
 
 from emix.analysis.downloads import to_csv
+from emix.analysis.grouping import read_groups
 from emix.analysis.judging import entries, verdict_table
-from emix.analysis.report import Report, read_groups
+from emix.analysis.report import Report
 from emix.envs.tasks import Task
 from emix.errors import EmixError
 from emix.files import read_json, replacing, write_json, write_text

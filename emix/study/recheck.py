@@ -8,7 +8,6 @@ import numpy as np
 from emix.analysis.grouping import group_runs
 from emix.analysis.names import METRIC_LABELS
 from emix.analysis.results import Group
-from emix.analysis.scores import Curve, final_score
 from emix.analysis.wording import number, scale_of
 from emix.errors import EmixError, unknown_name
 from emix.schema import parse
@@ -16,6 +15,7 @@ from emix.study.publication import PROVENANCE_NAME, read_provenance
 from emix.tables import read_tables
 from emix.tables.manifest import MANIFEST_NAME, RunEntry, read_manifest, table_in
 from emix.tables.names import tidy
+from emix.tables.scores import Curve, final_score
 from emix.training.folder import Row
 from emix.training.record import RunConfig
 from emix.training.verify import Original

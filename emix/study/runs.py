@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from emix.study.params import Fidelity
+from emix.training.identity import RUNS
 from emix.training.record import RunConfig
 
-RESULTS = Path("results")
-RUNS = RESULTS / "runs"
+RESULTS = RUNS.parent
 LOGS = RESULTS / "logs"
 STUDIES = RESULTS / "studies"
 REPORTS = RESULTS / "reports"
@@ -71,10 +71,3 @@ class Plan:
 
 def log_of(folder: Path) -> Path:
     return LOGS / f"{folder.relative_to(RUNS)}.log"
-
-
-def as_text(value: object) -> str:
-    """Spell a setting's value as labels and the table's `changes` do."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -14,10 +14,11 @@ from emix.sources import PACKAGE_ROOT
 from emix.study.manifest import planned_manifest, with_outcomes
 from emix.study.outcome import outcome_of
 from emix.study.plan import plan_study
-from emix.study.runs import RUNS, STUDIES, PlannedRun
+from emix.study.runs import STUDIES, PlannedRun
 from emix.study.status import Status, costs_of
 from emix.tables.manifest import MANIFEST_NAME, read_manifest
 from emix.training.algorithms import ALGORITHMS
+from emix.training.identity import RUNS
 from emix.training.memory import memory_present, require_memory
 from emix.training.process import require_device
 

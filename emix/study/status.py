@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from emix.analysis.wording import duration
 from emix.study.cost import START_SECONDS, Cost, estimate
 from emix.study.outcome import Outcome, outcome_of
 from emix.study.runs import Plan, PlannedRun
@@ -68,11 +69,3 @@ class Status:
             for run, outcome in self.runs
             if outcome.state == "failed"
         ]
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    if seconds < 90 * 60:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h" if seconds < 48 * 3600 else f"{seconds / 86400:.1f} days"

@@ -11,8 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from emix.errors import EmixError
-
-FINAL_SHARE = 0.1
+from emix.tables.scores import Curve, cut, final_score
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,7 @@ def make_block(table: pd.DataFrame, metrics: list[str], runs: int | None) -> Blo
         grid[t] = np.linspace(start, end, points).round()
         for (a, r, m), index in of_task.items():
             curves[a, t, r, m] = np.interp(grid[t], steps[index], values[index])
-            late = index[(steps[index] >= (1 - FINAL_SHARE) * end) & (steps[index] <= end)]
-            scores[a, t, r, m] = values[late].mean() if len(late) else curves[a, t, r, m, -1]
+            scores[a, t, r, m] = final_score(cut(Curve(steps[index], values[index]), int(end)))
     return Block(algorithms, tasks, metrics, seeds, grid, curves, scores)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from emix.envs.tasks import map_names
+from emix.envs.tasks import GRID_TASK, map_names
 from emix.errors import EmixError, unknown_name
 from emix.tables.columns import plain
 
@@ -63,7 +63,7 @@ def tidy(column: str, text: str) -> str:
         case "algorithm" | "base":
             return _ALGORITHMS.get(re.sub(r"(?<=\w)[ _-](?=\w)", "", folded), name)
         case "task":
-            ours = re.fullmatch(r"predator_prey_(easy|\d+)|stag_hunt", folded)
+            ours = re.fullmatch(GRID_TASK, folded)
             return ours[0] if ours else _maps().get(folded, name)
         case "metric":
             return _METRICS.get(plain(_PERCENT_UNIT.sub("", folded)), folded)

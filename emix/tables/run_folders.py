@@ -7,6 +7,7 @@ from emix.errors import EmixError
 from emix.files import MAX_JSON_BYTES, read_json, read_text
 from emix.schema import check_format
 from emix.tables import numbers
+from emix.tables.changes import changes_text, switched
 from emix.tables.parts import Run
 from emix.training.record import RUN_FORMAT
 
@@ -27,6 +28,8 @@ def read_run_folder(folder: Path, config: dict[str, Any]) -> Run:
         labels |= {"status": "finished", "version": str(done.get("env_version", ""))}
     settings = config.get("settings")
     settings = {**(settings if isinstance(settings, dict) else {}), "task": task.get("definition")}
+    if changes := switched(config["algorithm"], settings):
+        labels |= {"base": config["algorithm"], "changes": changes_text(changes)}
     return Run(str(folder), labels, _curves(folder / "metrics.csv", labels["status"] == "finished"), settings)
 
 

@@ -14,6 +14,7 @@ from emix.sources import PACKAGE_ROOT, meaning, module_file, with_imports
 from emix.training.algorithms import ALGORITHMS, load_algorithm
 from emix.training.record import RunConfig
 
+RUNS = Path("results", "runs")
 PACKAGE = PACKAGE_ROOT / "emix"
 # These find, check and store things. No edit to them can change what a given configuration learns.
 BYSTANDERS = {
@@ -29,7 +30,7 @@ def run_digest(config: RunConfig) -> str:
 def run_path(config: RunConfig) -> Path:
     """Return the run's folder, which is the same in every study that asks for it."""
     algorithm = config.algorithm.replace(":", ".")
-    return Path("results", "runs", config.task.name, algorithm, f"seed{config.seed}-{run_digest(config)}")
+    return RUNS / config.task.name / algorithm / f"seed{config.seed}-{run_digest(config)}"
 
 
 def code_digest(config: RunConfig) -> str:

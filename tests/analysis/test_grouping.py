@@ -4,8 +4,8 @@ import pytest
 
 from emix.analysis import final_scores, mean_curves
 from emix.analysis.comparisons import compare, step_remarks
+from emix.analysis.grouping import read_groups
 from emix.analysis.names import parse_changes, role_of
-from emix.analysis.report import read_groups
 from emix.analysis.results import by_scope
 from emix.tables.columns import COLUMNS
 from tests.analysis.made_up import NOISE, flat, groups_of, run_rows, write_study

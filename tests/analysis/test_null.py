@@ -7,8 +7,8 @@ from emix.analysis import paper
 from emix.analysis.claims import CLAIMS
 from emix.analysis.comparisons import compare
 from emix.analysis.results import Group, Run, Scope
-from emix.analysis.scores import Curve
 from emix.analysis.verdicts import judge
+from emix.tables.scores import Curve
 from tests.analysis.made_up import SIX
 
 STUDIES = 400

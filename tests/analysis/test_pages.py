@@ -14,12 +14,13 @@ import pytest
 from emix.analysis import page
 from emix.analysis import report as report_module
 from emix.analysis.downloads import escape_latex, to_csv
-from emix.analysis.report import Report, read_groups
+from emix.analysis.grouping import read_groups
+from emix.analysis.report import Report
 from emix.analysis.sections import success, verdicts
 from emix.analysis.site import PAGES, lay_out
 from emix.resources import project_file
 from emix.tables import write_table
-from tests.analysis.made_up import NOISE, flat, groups_of, run_rows, whole_study, write_study
+from tests.analysis.made_up import NOISE, STEPS, flat, groups_of, run_rows, whole_study, write_study
 
 AWKWARD = ['<script>alert("x")</script>', "=SUM(1)", "../up", "$(ls) $\\frac$", "_50% {0} & #1"]
 
@@ -149,3 +150,9 @@ def test_any_valid_table_renders(render, seed):
     )
     for name, content in render(Report(groups)).items():
         assert not (name.endswith(".html") and re.search(r"[>\s\[]nan[<\s,\]]", content))
+
+
+def test_a_pool_says_whom_a_short_run_has_cut(render):
+    brief = run_rows("3m", "mine", 1, {"test/win_rate": 0.2}, STEPS[:5])
+    shown = render(Report(groups_of(flat("3m", "qmix", [0.9]), brief)), ["aggregates"])["aggregates.html"]
+    assert "where another algorithm stops: QMIX on 3m." in shown and "3m at 20k steps" in shown

@@ -1,12 +1,12 @@
 import numpy as np
 
 from emix.analysis.tuning import grids, held_out_choice, judge_grid
-from tests.analysis.made_up import flat, groups_of
+from tests.analysis.made_up import STEPS, flat, groups_of
 
 
 def test_a_lucky_seed_cannot_choose_its_own_beta():
     groups = groups_of(flat("3m", "emix", [0.5, 0.5, 0.5]), flat("3m", "emix beta=0.1", [1.0, 0.4, 0.4]))
-    choice = judge_grid(grids(groups)["3m"])
+    choice = judge_grid(grids(groups)["3m"], STEPS[-1])
     assert (choice.best, choice.chosen) == (0.1, [0.01, 0.1, 0.1])
     assert choice.held_out.tolist() == [0.5, 0.4, 0.4]
 
@@ -31,7 +31,5 @@ def test_plain_emix_is_one_point_of_the_grid_and_other_variants_are_none():
 
 
 def test_one_seed_cannot_both_choose_and_judge():
-    assert (
-        judge_grid(grids(groups_of(flat("3m", "emix", [0.5]), flat("3m", "emix beta=1", [0.6])))["3m"])
-        is None
-    )
+    groups = groups_of(flat("3m", "emix", [0.5]), flat("3m", "emix beta=1", [0.6]))
+    assert judge_grid(grids(groups)["3m"], STEPS[-1]) is None

@@ -129,3 +129,25 @@ def test_a_dead_network_is_no_equilibrium():
 )
 def test_health_of_a_surprise_network(curves, health):
     assert health_of(groups_of(flat("3m", "emix", [0.5], curves))[0].runs[0]) == health
+
+
+@pytest.mark.parametrize(("value", "verdict"), [(1, "supported"), (0, "inconclusive"), (500, "inconclusive")])
+@pytest.mark.parametrize(
+    ("statement", "other", "score"),
+    [
+        ("The surprise term itself brings a gain", "emix beta=0", 0.3),
+        ("More than two targets change little", "emix target_mixers=4", 0.5),
+    ],
+)
+def test_an_unsound_network_supports_no_claim_about_surprise(statement, other, score, value, verdict):
+    runs = (
+        flat("3m", "emix", 0.5 + NOISE / 2, {"surprise/value": value}),
+        flat("3m", other, score + NOISE / 2),
+    )
+    assert judge(BY_STATEMENT[statement], groups_of(*runs)).verdict == verdict
+
+
+def test_prey_that_hurt_nobody_do_not_hurt_emix_less():
+    groups = groups_of(*on_prey({"emix": 2, "qmix": 1})(1, NOISE))
+    finding = judge(BY_STATEMENT["More prey hurt EMIX less than QMIX"], groups)
+    assert (finding.verdict, finding.remarks) == ("inconclusive", ["QMIX's return does not fall"])

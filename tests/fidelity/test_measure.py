@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from emix.analysis.sections import fidelity as views
 from emix.envs.battle.version import VERSION
 from emix.envs.tasks import map_names
 from emix.errors import EmixError
-from emix.fidelity import views
 from emix.fidelity.checks import game_figures
 from emix.fidelity.measure import measure
 from emix.fidelity.record import TITLES, Fidelity, Row, published_path, read_fidelity

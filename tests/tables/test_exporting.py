@@ -56,6 +56,14 @@ def test_uneven_runs_are_interpolated_within_their_common_steps(tmp_path):
         assert points == [{"step_count": step, "return": [2 * step]} for step in (20, 70, 120)]
 
 
+def test_a_run_that_goes_on_is_scored_with_a_point_at_the_common_last_step(tmp_path):
+    runs = {"qmix": (0, 90, 110), "vdn": (0, 90, 100)}
+    rows = [["sim", "fast", "3m", name, 1, step, "test/return", step] for name in runs for step in runs[name]]
+    assert exported(pd.DataFrame(rows, columns=REQUIRED), tmp_path / "out.npz")[
+        "scores"
+    ].ravel().tolist() == [95, 95]
+
+
 def test_rliable_scores_are_those_of_the_reports(frame, tmp_path):
     from emix.analysis import final_scores
 

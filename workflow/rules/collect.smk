@@ -1,4 +1,5 @@
 OUT = f"{STUDIES}/{STUDY}"
+SCORING = [f"analysis/{name}.py" for name in ("grouping", "names", "results", "summaries")]
 
 
 rule collect:
@@ -6,7 +7,7 @@ rule collect:
     input:
         runs=DONE,
         plan=str(session.plan_file),
-        code=sources("study/collect.py", "study/manifest.py", "tables/writing.py", "analysis/scores.py", "analysis/summaries.py"),
+        code=sources("study/collect.py", "study/manifest.py", "tables/*.py", *SCORING),
     output:
         table=f"{OUT}/results.csv.gz",
         manifest=f"{OUT}/manifest.json",

@@ -7,9 +7,10 @@ from snakemake.settings.types import DeploymentMethod
 
 from emix.errors import EmixError
 from emix.sources import PACKAGE_ROOT
-from emix.study.runs import LOGS, REPORTS, RUNS, STUDIES
+from emix.study.runs import LOGS, REPORTS, STUDIES
 from emix.study.session import EMIX, Session, emix_command
 from emix.study.watch import Watch
+from emix.training.identity import RUNS
 from emix.training.memory import memory_present
 
 

@@ -41,7 +41,7 @@ rule report:
         fidelity=FIDELITY,
         replays=REPLAYS,
         notebooks=sorted(str(path) for path in project_file("reports").iterdir() if path.is_file()),
-        code=sources("analysis/**/*"),
+        code=sources("analysis/**/*", "tables/*.py"),
     output:
         INDEX,
     params:

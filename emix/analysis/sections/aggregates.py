@@ -14,7 +14,7 @@ from emix.analysis.pools import Pool, pools
 from emix.analysis.report import Report
 from emix.analysis.results import Group, Scope
 from emix.analysis.sections.common import each_scope, fidelity_mark, scored
-from emix.analysis.wording import counted, interval, number, span
+from emix.analysis.wording import counted, interval, number, short, span
 
 SHARES_OF_TRAINING = np.linspace(0, 1, 11)
 PROFILE_POINTS = 51
@@ -58,7 +58,11 @@ def _pool_section(report: Report, pool: Pool) -> Block:
     first = next(iter(pool.members.values()))
     score, tasks = "win rate" if first[0].metric == WIN_RATE else "scaled return", counted(len(first), "task")
     title = f"{score.capitalize()} on {tasks}"
-    marks = [f"{g.task} ({mark})" if (mark := fidelity_mark(report, g)) else g.task for g in first]
+    marks = [
+        f"{g.task} at {short(pool.scales[g.task].steps)} steps"
+        + (f" ({mark})" if (mark := fidelity_mark(report, g)) else "")
+        for g in first
+    ]
     source = f"{tasks}, n seeds on each. Source: {first[0].scope.label}."
     labels = {
         name: f"{heads[name].label} (n={span(len(g.runs) for g in pool.members[name])})" for name in heads
@@ -97,6 +101,9 @@ def _pool_section(report: Report, pool: Pool) -> Block:
         [
             heading(title),
             text(f"Tasks: {', '.join(marks)}."),
+            note(f"Scored before their end, where another algorithm stops: {', '.join(cut)}.", "unsure")
+            if (cut := [f"{group.label} on {group.task}" for group in pool.cut_short()])
+            else Block(),
             table(
                 f"{title} ({first[0].scope.label})",
                 pd.DataFrame(shown),

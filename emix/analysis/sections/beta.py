@@ -12,10 +12,10 @@ from emix.analysis.names import METRIC_LABELS, PAPER_BETA, WIN_RATE
 from emix.analysis.page import Block, Cell, details, grid, join, table
 from emix.analysis.report import Report
 from emix.analysis.results import Group, Scope, by_task, common_steps, plain
-from emix.analysis.scores import align
 from emix.analysis.sections.common import each_scope, score_cell, source, task_cell
 from emix.analysis.tuning import BETA, beta_of, grids, judge_grid, method_of
 from emix.analysis.wording import interval, number, scale_of, short, span
+from emix.tables.scores import align
 
 EMIX_RANK = 0
 

@@ -15,7 +15,7 @@ from emix.analysis.estimates import (
 from emix.analysis.page import Block, Cell, Tone, heading, join, note, table
 from emix.analysis.provenance import settings_text
 from emix.analysis.report import Report
-from emix.analysis.results import Group, Scope, by_algorithm, by_scope, by_task
+from emix.analysis.results import IDENTITY, Group, Scope, by_algorithm, by_scope, by_task
 from emix.analysis.wording import interval, number, p_value, scale_of, short
 
 FIDELITY_MARKS = {"misses": "misses fidelity targets", "no evidence": "no fidelity evidence"}
@@ -75,7 +75,7 @@ def score_cell(group: Group) -> Cell:
 
 def score_table(report: Report, title: str, groups: Sequence[Group]) -> Block:
     rows = [
-        (*identity(group), group.metric, group.steps, len(group.runs), len(group.absent))
+        (*group.identity, group.metric, group.steps, len(group.runs), len(group.absent))
         + (tuple(mean_interval(group.scores)) if group.runs else (None,) * 3)
         for group in groups
     ]
@@ -119,7 +119,7 @@ def effects_table(report: Report, title: str, comparisons: Mapping[Group, Compar
             }
         )
         against = (pair.baseline.algorithm, group.metric, pair.steps, *sizes)
-        data.append((*identity(group), *against, *gap, effect, pair.u, pair.p, pair.p_holm, seeds))
+        data.append((*group.identity, *against, *gap, effect, pair.u, pair.p, pair.p_holm, seeds))
     columns = [
         "baseline",
         "metric",
@@ -143,13 +143,6 @@ def effects_table(report: Report, title: str, comparisons: Mapping[Group, Compar
         "U test 80% power, if d is true. One seed gives neither.",
         data=pd.DataFrame(data, columns=[*IDENTITY, *columns]),
     )
-
-
-IDENTITY = ["backend", "protocol", "version", "task", "algorithm"]
-
-
-def identity(group: Group) -> tuple[str, ...]:
-    return group.scope.backend, group.scope.protocol, group.version, group.task, group.algorithm
 
 
 def notes(remarks: Iterable[str]) -> Block:

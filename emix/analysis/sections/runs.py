@@ -6,9 +6,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from emix.analysis.page import Block, Cell, join, note, table, text
-from emix.analysis.provenance import duration, planned_runs, settings_text, shared_settings
+from emix.analysis.provenance import planned_runs, settings_text, shared_settings
 from emix.analysis.report import Report
-from emix.analysis.wording import counted
+from emix.analysis.wording import counted, duration
 
 
 def absent(report: Report) -> Block:

@@ -8,19 +8,17 @@ from emix.analysis.comparisons import step_remarks
 from emix.analysis.names import ALGORITHM_LABELS, TRAIN_WIN_RATE
 from emix.analysis.page import Block, Cell, details, grid, join, note, table
 from emix.analysis.report import Report
-from emix.analysis.results import Group, Scope, by_task
-from emix.analysis.scores import peak_scores
+from emix.analysis.results import IDENTITY, Group, Scope, by_task
 from emix.analysis.sections.common import (
-    IDENTITY,
     cross_table,
     each_scope,
-    identity,
     notes,
     score_table,
     scored,
     source,
 )
 from emix.analysis.wording import number, short
+from emix.tables.scores import peak_scores
 
 NO_RUNS = "no run of a compared algorithm has finished."
 
@@ -67,7 +65,7 @@ def beside_the_paper(report: Report) -> Block:
             printed = f"paper {value:.1f} ± {spread:.1f}{'' if group.task in paper.IN_TABLE_5 else '†'}"
             return Cell(number(means[group]), f"n={sizes[group]}, {short(group.steps)} steps\n{printed}")
 
-        rows = [(*identity(g), g.steps, sizes[g], means[g], *paper.SUCCESS[g.task][g.base]) for g in groups]
+        rows = [(*g.identity, g.steps, sizes[g], means[g], *paper.SUCCESS[g.task][g.base]) for g in groups]
         return table(
             f"Peak training win rate, % ({scope.label}), beside the paper's (StarCraft II)",
             cross_table(report, groups, cell),

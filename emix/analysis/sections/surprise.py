@@ -12,10 +12,10 @@ from emix.analysis.estimates import mean_band
 from emix.analysis.page import Block, Cell, Tone, details, grid, join, note, table
 from emix.analysis.report import Report
 from emix.analysis.results import Group, Run, Scope, plain
-from emix.analysis.scores import align, final_score
 from emix.analysis.sections.common import each_scope, source, task_cell
 from emix.analysis.tuning import BETA, grids
 from emix.analysis.wording import counted
+from emix.tables.scores import align, final_score
 
 NO_RUNS = "no finished run logged surprise/value."
 TONES: dict[health.Health, Tone] = {"runaway": "bad", "dead": "bad", "drifting": "unsure", "steady": "good"}

@@ -58,7 +58,7 @@ def _in_a_sentence(report: Report, claim: Claim, finding: Finding) -> str:
     maps = counted(len({group.task for group in finding.groups}), "map")
     scope = "; ".join([finding.groups[0].scope.label, *_remarks(report, finding)])
     ours = f"Lead in points of win rate on {maps}: {_figure(claim, finding)} ({scope})."
-    return f"{ours} The paper: {finding.part.paper}."
+    return f"{ours} The authors report {finding.part.paper}."
 
 
 def at_a_glance(report: Report) -> Block:
@@ -122,8 +122,13 @@ def _rules_text() -> Iterator[str]:
     yield (
         f"A verdict needs {MIN_SEEDS} seeds a side, and assumes that win rates vary by at least "
         f"{evidence.MIN_SD_POINTS:g} point between seeds. A claim that two methods are level leaves out "
-        f"maps where both win under {evidence.LEARNED:.0%}. A dead or runaway surprise network supports no "
-        "claim about surprise. A verdict speaks only of the tasks, steps and source in its row."
+        f"maps where both win under {evidence.LEARNED:.0%}. A verdict speaks only of the tasks, steps and "
+        "source in its row."
+    )
+    yield (
+        "Some things bar support, wherever the interval lies, and the row then names them: for a claim about "
+        "surprise, a failed run or a dead or runaway network; for its staying finite, a drifting one too; "
+        "for the best β, a grid on one side of 0.01; for less harm from prey, no harm to QMIX."
     )
 
 

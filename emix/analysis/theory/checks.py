@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr, softmax
 
-from emix.analysis.scores import Floats
 from emix.analysis.theory import tabular
 from emix.analysis.theory.energy import (
     conjugate,
@@ -17,6 +16,7 @@ from emix.analysis.theory.energy import (
     soft_mixing_gap,
 )
 from emix.analysis.theory.tabular import Mdp
+from emix.tables.scores import Floats
 
 TOLERANCE = 1e-7
 PROBLEMS = 20

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
-from emix.analysis.scores import Floats
+from emix.tables.scores import Floats
 
 
 def energy(values: Floats) -> Floats:

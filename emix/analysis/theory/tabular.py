@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr, logsumexp, softmax
 
-from emix.analysis.scores import Floats
 from emix.analysis.theory.energy import energy
+from emix.tables.scores import Floats
 
 
 class Mdp(NamedTuple):
@@ -16,8 +16,9 @@ class Mdp(NamedTuple):
     gamma: float
 
 
-def random_mdp(seed: int, states: int = 20, actions: int = 4, agents: int = 3, gamma: float = 0.9) -> Mdp:
+def random_mdp(seed: int) -> Mdp:
     """Return a problem with rewards in [0, 1] and surprise values in [0, 2]."""
+    states, actions, agents, gamma = 20, 4, 3, 0.9
     rng = np.random.default_rng(seed)
     transitions = rng.dirichlet(np.full(states, 0.3), (states, actions))
     return Mdp(transitions, rng.random((states, actions)), 2 * rng.random((states, agents)), gamma)

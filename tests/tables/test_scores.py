@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from emix.analysis.scores import Curve, align, area_score, cut, final_score, peak_scores
+from emix.tables.scores import Curve, align, area_score, cut, final_score, peak_scores
 
 
 def curve(steps, values):
