@@ -1,4 +1,4 @@
-"""Scripted allies. A policy is made for one batch of episodes and returns each step's actions, [E, N]."""
+"""Scripted allies. A policy is made for one batch of episodes and returns each step's actions, [B, N]."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -116,7 +116,7 @@ def _unit(vectors: Array) -> Array:
 
 
 def _distances(allies: Array, enemies: Array) -> Array:
-    """Return [E, N, enemies], with the dead infinitely far."""
+    """Return [B, N, enemies], with the dead infinitely far."""
     apart = abs(_places(allies)[:, :, None] - _places(enemies)[:, None])
     return np.where(enemies["life"][:, None] > 0, apart, np.inf)
 

@@ -20,7 +20,7 @@ class Actor(Protocol):
     """The network one step at a time, for E episodes side by side. It carries their hidden states."""
 
     def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
-        """Return outputs [E, N, A], valid where `active` [E]. Previous actions [E, N] are -1 at the start."""
+        """Return outputs [B, N, A], valid where `active` [B]. Previous actions [B, N] are -1 at the start."""
 
 
 class Agent(nn.Module):

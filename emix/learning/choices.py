@@ -39,9 +39,9 @@ def greedy(values: Floats, available: np.ndarray) -> Indices:
 
 @kernel
 def epsilon_greedy(values: Floats, available: np.ndarray, epsilon: float, draws: np.ndarray) -> Indices:
-    """Return actions [E, N] from values [E, N, A].
+    """Return actions [B, N] from values [B, N, A].
 
-    Each agent has its own uniform draw, [E, N]. One below ε explores, and its place within [0, ε) says which
+    Each agent has its own uniform draw, [B, N]. One below ε explores, and its place within [0, ε) says which
     of the available actions to take.
     """
     actions, options = greedy(values, available), np.empty(values.shape[2], np.int64)

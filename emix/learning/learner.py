@@ -31,7 +31,7 @@ class Learner(nn.Module, ABC):
     def explore(
         self, outputs: np.ndarray, available: np.ndarray, epsilon: float, draws: np.ndarray
     ) -> np.ndarray:
-        """Choose training actions [E, N] from the agent's outputs [E, N, A] and uniform draws [E, N]."""
+        """Choose training actions [B, N] from the agent's outputs [B, N, A] and uniform draws [B, N]."""
         return epsilon_greedy(outputs, available, epsilon, draws)
 
     def prepare(self, episode: Episode) -> Episode:

@@ -141,14 +141,14 @@ class Attempt:
 def _refuse_unsaved_state(trainer: Trainer) -> None:
     for module in trainer.learner.modules():
         for name, value in vars(module).items():
-            held = (
-                value.values()
-                if isinstance(value, dict)
-                else value
-                if isinstance(value, list | tuple)
-                else [value]
-            )
+            held = _contents(value)
             if any(kind.__module__.startswith("torch.optim") for item in held for kind in type(item).__mro__):
                 raise EmixError(
                     f"Checkpoints cannot hold {name}, from torch.optim. Use emix.Optimiser instead."
                 )
+
+
+def _contents(value: object) -> list[object]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -16,7 +16,7 @@ SURROUNDING_Y = (2, -2, 0, 0, 1, -1, -1, 1)
 
 @rule
 def observe(battle: Battle, obs: NDArray[Any], state: NDArray[Any], available: NDArray[Any]) -> None:
-    """Fill `obs` [N, O], `state` [S] and `available` [N, A]."""
+    """Fill `obs` [N, its size], `state` [its size] and `available` [N, A]."""
     write_masks(battle, available)
     for agent in range(battle.n_allies):
         _write_observation(battle, battle.units[agent], available[agent], obs[agent])
