@@ -1,0 +1,52 @@
+"""The README's figure."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from docs.survey.tables import under
+from emix.analysis import paper
+from emix.analysis.canvas import GREY, colour_of
+from emix.analysis.estimates import contrast, difference
+from emix.analysis.names import ALGORITHM_LABELS
+from emix.analysis.report import Report
+from emix.analysis.results import Group, plain
+
+THEIRS = {"marker": "D", "linestyle": "", "markersize": 5, "color": GREY, "markerfacecolor": "white"}
+
+
+def draw(report: Report) -> Figure:
+    groups = [group for group in under("fast", report) if group.task in paper.MAPS]
+    figure = Figure(figsize=(9, 2.9), layout="constrained")
+    left, right = figure.subplots(1, 2, width_ratios=(2, 3))
+    _mean_wins(left, groups)
+    _leads(right, groups)
+    figure.supxlabel(
+        "Dots: final test wins in the simulator under the fast protocol, with 95% intervals over seeds. "
+        "Diamonds: the authors' figures, on StarCraft II.",
+        size=8,
+        color=GREY,
+    )
+    return figure
+
+
+def _mean_wins(axes: Axes, groups: list[Group]) -> None:
+    for place, base in enumerate(ALGORITHM_LABELS):
+        ran = plain(groups, base)
+        value, _, high = contrast([(100 / len(ran), group.scores) for group in ran.values()])
+        axes.plot(np.mean([paper.SUCCESS[task][base][0] for task in ran]), place, **THEIRS)
+        axes.errorbar(value, place, xerr=high - value, fmt="o", color=colour_of(place))
+    axes.set_yticks(range(len(ALGORITHM_LABELS)), ALGORITHM_LABELS.values())
+    axes.set(title=f"Mean wins on {len(paper.MAPS)} maps (%)", xlim=(0, 100), ylim=(5.5, -0.5))
+
+
+def _leads(axes: Axes, groups: list[Group]) -> None:
+    emix, qmix = plain(groups, "emix"), plain(groups, "qmix")
+    tasks = [task for task in emix if task in qmix]
+    for place, task in enumerate(tasks):
+        value, _, high = difference(100 * emix[task].scores, 100 * qmix[task].scores)
+        axes.plot(place, paper.gain("emix", "qmix", [task]), **THEIRS)
+        axes.errorbar(place, value, yerr=high - value, fmt="o", color=colour_of(0))
+    axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
+    axes.set_xticks(range(len(tasks)), tasks, rotation=35, ha="right", rotation_mode="anchor", size=8)
+    axes.set_title("EMIX's lead over QMIX (points)")

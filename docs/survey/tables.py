@@ -1,0 +1,160 @@
+"""The manual's tables of the published survey. Each stands between `<!-- survey: NAME -->` and its end."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from emix.analysis import agreement, health, paper
+from emix.analysis.estimates import Estimate, contrast, difference
+from emix.analysis.grouping import read_groups
+from emix.analysis.judging import Entry, entries
+from emix.analysis.names import ALGORITHM_LABELS, is_grid_task
+from emix.analysis.report import Report
+from emix.analysis.results import Group, by_algorithm, by_task, plain
+from emix.analysis.wording import interval, number, scale_of, short, span
+from emix.tables.scores import final_score
+
+ROOT = Path(__file__).parents[2]
+SURVEY = ROOT / "published" / "survey"
+PAGES = ROOT / "README.md", ROOT / "docs" / "findings.md"
+BLOCK = re.compile(r"(<!-- survey: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+HEADLINES = (
+    "EMIX wins more often than QMIX",
+    "EMIX is at least level with QMIX",
+    "EMIX beats SMiRL-QMIX",
+    "EMIX beats VDN, COMA and IQL",
+    "The surprise term itself brings a gain",
+)
+
+
+def published_report() -> Report:
+    groups, manifests = read_groups([SURVEY])
+    return Report(groups, manifests=manifests)
+
+
+def filled(page: str, report: Report) -> str:
+    return BLOCK.sub(lambda block: f"{block[1]}{TABLES[block[2]](report)}\n{block[3]}", page)
+
+
+def under(protocol: str, report: Report) -> list[Group]:
+    return [group for group in report.groups if group.scope.protocol == protocol and group.runs]
+
+
+def extent(report: Report) -> str:
+    runs = report.manifests[0].runs
+    hours = [run.cpu_seconds / 3600 for run in runs if run.cpu_seconds]
+    count = f"all {len(runs)}" if len(hours) == len(runs) else f"**so far {len(hours)} of the {len(runs)}**"
+    return (
+        f"[published/survey](../published/survey/) holds {count} runs, which took {sum(hours):.1f} CPU-hours."
+    )
+
+
+def headlines(report: Report) -> str:
+    chosen = [e for e in entries(report) if e.claim.statement in HEADLINES and "paper" not in e.scope]
+    rows = [[entry.claim.statement, f"**{entry.verdict}**", _measured(entry)] for entry in chosen]
+    return _markdown(["Claim", "Verdict", "EMIX's lead in points, and its interval"], rows)
+
+
+def verdicts(report: Report) -> str:
+    rows = [
+        [entry.claim.statement, entry.verdict, _measured(entry), entry.claim.quantity, _remarks(entry)]
+        for entry in entries(report)
+        if "paper" not in entry.scope
+    ]
+    return _markdown(["Claim", "Verdict", "Measured", "Quantity", "Remarks"], rows)
+
+
+def maps(report: Report) -> str:
+    def cell(group: Group) -> str:
+        return f"{100 * group.scores.mean():.0f} ({paper.SUCCESS[group.task][group.base][0]:.0f})"
+
+    return _by_task_and_algorithm(report, lambda task: task in paper.MAPS, cell)
+
+
+def grids(report: Report) -> str:
+    return _by_task_and_algorithm(report, is_grid_task, lambda group: number(group.scores.mean()))
+
+
+def variants(report: Report) -> str:
+    groups, rows = under("fast", report), []
+    for name, members in by_algorithm(g for g in groups if g.role != "compared").items():
+        base = plain(groups, members[0].base)
+        pairs = [(group, base[group.task]) for group in members if group.task in base]
+        sides = [(sign, group) for pair in pairs for sign, group in zip((1, -1), pair, strict=True)]
+        terms = [(sign * scale_of(group.metric) / len(pairs), group.scores) for sign, group in sides]
+        if terms:
+            changes = ", ".join(f"`{key}={value}`" for key, value in members[0].changes.items())
+            rows.append([name, changes, str(len(pairs)), _signed(contrast(terms)), _networks(members)])
+    return _markdown(["Variant", "Settings", "Maps", "Lead over its base", "Surprise networks"], rows)
+
+
+def orders(report: Report) -> str:
+    def share(pairs: Sequence[agreement.Pair]) -> str:
+        agreeing = sum(pair.agrees for pair in pairs)
+        return f"{agreeing} of {len(pairs)} ({agreeing / max(len(pairs), 1):.0%})"
+
+    groups, rows = under("fast", report), []
+    for source in agreement.SOURCES:
+        pairs, ranked = agreement.pairs(groups, source), len(agreement.qmix_by_map(groups, source))
+        correlation = f"{number(agreement.map_order(groups, source), 2)} over {ranked} maps"
+        rows.append([source.name, correlation, share(pairs), share([p for p in pairs if p.is_clear])])
+    header = ["Source", "Rank correlation of QMIX's scores", "Pairs in the same order", "Of clear pairs"]
+    return _markdown(header, rows)
+
+
+def protocols(report: Report) -> str:
+    rows = []
+    for task in plain(under("paper", report), "qmix"):
+        for protocol in ("fast", "paper"):
+            emix, qmix = (plain(under(protocol, report), base)[task] for base in ("emix", "qmix"))
+            means = [number(100 * group.scores.mean()) for group in (emix, qmix)]
+            lead = _signed(difference(100 * emix.scores, 100 * qmix.scores))
+            rows.append([task, f"`{protocol}`", short(qmix.steps), *means, lead])
+    return _markdown(["Map", "Protocol", "Steps", "EMIX", "QMIX", "EMIX's lead"], rows)
+
+
+def _by_task_and_algorithm(
+    report: Report, wanted: Callable[[str], bool], cell: Callable[[Group], str]
+) -> str:
+    rows = []
+    for task, members in by_task(g for g in under("fast", report) if wanted(g.task)).items():
+        six = [plain(members, base).get(task) for base in ALGORITHM_LABELS]
+        cells = [cell(group) if group else "–" for group in six]
+        rows.append([task, span(group.steps for group in members), *cells])
+    return _markdown(["Task", "Steps", *ALGORITHM_LABELS.values()], rows)
+
+
+def _networks(groups: Iterable[Group]) -> str:
+    runs = [run for group in groups for run in group.runs if health.VALUE in run.curves]
+    if not runs:
+        return ""
+    states = [health.health_of(run) for run in runs]
+    unsteady = [f"{states.count(state)} {state}" for state in sorted(set(states) - {"steady"})]
+    energy = np.median([final_score(run.curves[health.ENERGY_ABS]) for run in runs])
+    return "; ".join([f"\\|E\\| {energy:.2g}", *[f"of {len(runs)}, {', '.join(unsteady)}"] * bool(unsteady)])
+
+
+def _measured(entry: Entry) -> str:
+    if not entry.finding:
+        return "–"
+    figure = _signed(entry.finding.estimate, entry.claim.digits, entry.claim.above <= 0)
+    return f"{figure} {entry.finding.part.label}".strip()
+
+
+def _remarks(entry: Entry) -> str:
+    return "; ".join(entry.finding.remarks) if entry.finding else ""
+
+
+def _signed(estimate: Estimate, digits: int = 1, signed: bool = True) -> str:
+    return f"{number(estimate.value, digits, signed)} {interval(estimate, 1, digits, signed)}"
+
+
+def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
+
+
+TABLES: dict[str, Callable[[Report], str]] = {
+    table.__name__: table for table in (extent, headlines, verdicts, maps, grids, variants, orders, protocols)
+}
