@@ -19,6 +19,7 @@ from emix.analysis.report import Report
 from emix.analysis.sections import success, verdicts
 from emix.analysis.site import PAGES, lay_out
 from emix.resources import project_file
+from emix.sources import PACKAGE_ROOT
 from emix.tables import write_table
 from tests.analysis.made_up import NOISE, STEPS, flat, groups_of, run_rows, whole_study, write_study
 
@@ -88,6 +89,13 @@ def test_names_stay_text_everywhere(render, tmp_path):
 def test_downloads_keep_numbers_and_defuse_the_rest():
     assert to_csv(pd.DataFrame({"@a": ["−1.5", "-1+2", -3]})) == "'@a\n-1.5\n'-1+2\n-3\n"
     assert escape_latex("3s_vs_3z 5% β") == r"3s\_vs\_3z 5\% $\beta$"
+
+
+def test_every_symbol_that_the_pages_use_has_a_latex_form():
+    sources = [*project_file("reports").glob("*.py"), *(PACKAGE_ROOT / "emix" / "analysis").rglob("*.py")]
+    symbols = {symbol for path in sources for symbol in path.read_text(encoding="utf-8")}
+    assert "β" in symbols
+    assert [symbol for symbol in symbols if not escape_latex(symbol).isascii()] == []
 
 
 def test_a_map_that_misses_is_marked_in_tables_figures_and_verdicts():
