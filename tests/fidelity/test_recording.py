@@ -57,8 +57,8 @@ def test_real_episodes_replay_as_the_docs_say():
     figures = recording.wins.mean(), recording.returns.mean(), recording.lengths.mean()
     assert figures == pytest.approx((0.539, 13.96, 25.3), rel=0.002)
     rows = list(replayed_rows(recording))
-    assert [row.simulator for row in rows] == pytest.approx([row.game for row in rows], rel=0.06)
-    assert [row.quantity for row in rows if row.verdict == "misses"] == ["ally's travel on an attack"]
+    assert [row.simulator for row in rows] == pytest.approx([row.game for row in rows], rel=0.05)
+    assert [row.quantity for row in rows if row.verdict == "misses"] == []
 
 
 @pytest.mark.parametrize(
