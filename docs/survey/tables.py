@@ -54,7 +54,9 @@ def extent(report: Report) -> str:
 def headlines(report: Report) -> str:
     chosen = [e for e in entries(report) if e.claim.statement in HEADLINES and "paper" not in e.scope]
     rows = [[entry.claim.statement, f"**{entry.verdict}**", _measured(entry)] for entry in chosen]
-    return _markdown(["Claim", "Verdict", "EMIX's lead in points, and its interval"], rows)
+    return _markdown(
+        ["Claim", "Verdict", "EMIX's lead in points of win rate [interval of 99% or more]"], rows
+    )
 
 
 def verdicts(report: Report) -> str:
@@ -71,6 +73,15 @@ def maps(report: Report) -> str:
         return f"{100 * group.scores.mean():.0f} ({paper.SUCCESS[group.task][group.base][0]:.0f})"
 
     return _by_task_and_algorithm(report, lambda task: task in paper.MAPS, cell)
+
+
+def times(report: Report) -> str:
+    runs = [run for run in report.manifests[0].runs if run.protocol == "fast" and run.task in paper.MAPS]
+    rows = []
+    for label, summary in (("Least", min), ("Median", np.median), ("Most", max)):
+        seconds = [[run.cpu_seconds for run in runs if run.algorithm == base] for base in ALGORITHM_LABELS]
+        rows.append([label, *(f"{summary(list(filter(None, own))):.0f}" for own in seconds)])
+    return _markdown(["CPU seconds", *ALGORITHM_LABELS.values()], rows)
 
 
 def grids(report: Report) -> str:
@@ -156,5 +167,6 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 TABLES: dict[str, Callable[[Report], str]] = {
-    table.__name__: table for table in (extent, headlines, verdicts, maps, grids, variants, orders, protocols)
+    table.__name__: table
+    for table in (extent, headlines, verdicts, maps, times, grids, variants, orders, protocols)
 }

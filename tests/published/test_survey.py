@@ -1,0 +1,68 @@
+"""published/survey is whole, and the manual says what it shows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
+from emix.analysis import paper
+from emix.analysis.downloads import to_csv
+from emix.analysis.judging import entries, verdict_table
+from emix.analysis.names import ALGORITHM_LABELS
+from emix.study.publication import VERDICTS_NAME, read_provenance
+from emix.tables import read_tables
+from emix.tables.manifest import MANIFEST_NAME, read_manifest
+
+RUN = ["protocol", "task", "algorithm", "seed"]
+
+
+@pytest.fixture(scope="module")
+def finished():
+    runs = read_manifest(SURVEY / MANIFEST_NAME).runs
+    assert not [run.folder for run in runs if run.status == "failed"]
+    return {tuple(getattr(run, key) for key in RUN): run for run in runs if run.status == "finished"}
+
+
+@pytest.fixture(scope="module")
+def report():
+    return published_report()
+
+
+def test_six_algorithms_have_five_seeds_on_each_of_the_papers_maps(finished):
+    wanted = {("fast", t, a, seed) for t in paper.MAPS for a in ALGORITHM_LABELS for seed in range(1, 6)}
+    assert len(wanted) == 360
+    assert wanted - set(finished) == set()
+
+
+def test_every_finished_run_is_evaluated_from_its_start_to_its_end(finished):
+    table = read_tables([SURVEY / "results.csv.gz"])
+    curves = dict(iter(table[table.metric == "test/return"].groupby(RUN, observed=True)))
+    assert set(curves) == set(finished)
+    for key, curve in curves.items():
+        settings = finished[key].settings
+        assert np.isfinite(curve.value).all(), key
+        assert curve.step.max() >= settings["steps"], key
+        assert np.diff([0, *curve.step]).max() < 2 * settings["test_interval"], key
+
+
+def test_every_run_was_trained_at_the_manifests_commit(finished):
+    commit, records = read_manifest(SURVEY / MANIFEST_NAME).commit, read_provenance(SURVEY).runs
+    assert set(records) == {run.folder for run in finished.values()}
+    assert {record.done.commit for record in records.values()} == {commit}
+
+
+def test_the_verdicts_are_those_of_the_table(report, tmp_path):
+    (tmp_path / VERDICTS_NAME).write_text(to_csv(verdict_table(entries(report))), encoding="utf-8")
+    pd.testing.assert_frame_equal(pd.read_csv(SURVEY / VERDICTS_NAME), pd.read_csv(tmp_path / VERDICTS_NAME))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_figures_are_those_of_the_table(report, page):
+    text = page.read_text(encoding="utf-8")
+    emptied = BLOCK.sub(r"\1\3", text)
+    assert emptied != text
+    assert filled(emptied, report) == text, "Run `python -m docs.survey`."
+
+
+def test_it_is_small_enough_for_git():
+    assert sum(path.stat().st_size for path in SURVEY.rglob("*") if path.is_file()) < 10_000_000
