@@ -2,7 +2,8 @@
 
 import ast
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,14 +17,21 @@ def module_file(module: str, root: Path = PACKAGE_ROOT) -> Path | None:
 
 def with_imports(files: Iterable[Path]) -> list[Path]:
     """Return `files` and every file of this project that they import at top level, directly or not."""
-    found: set[Path] = set()
-    waiting = [path.resolve() for path in files]
-    while waiting:
-        path = waiting.pop()
-        if path not in found:
-            found.add(path)
-            waiting += _imported_files(path)
-    return sorted(found)
+    return _reached([path.resolve() for path in files], _imported_files)
+
+
+def with_own_imports(path: Path, module: str) -> list[Path]:
+    """Return a user's module, and the files that it imports from its own package or from beside it."""
+    root = path.parents[module.count(".") + (path.stem == "__init__")]
+    installed = root.name in ("site-packages", "dist-packages")  # where its neighbours are other libraries
+
+    def own_files(file: Path) -> Iterator[Path]:
+        for name in _imports_anywhere(file, file.parent.relative_to(root).parts):
+            top = name.split(".")[0]
+            if top != "emix" and (top == module.split(".")[0] or not installed):
+                yield from filter(None, [module_file(name, root)])
+
+    return _reached([path], own_files)
 
 
 def imported_names(path: Path) -> Iterator[str]:
@@ -60,3 +68,27 @@ def _meaning(source: bytes) -> str:
 def _imported_files(path: Path) -> list[Path]:
     ours = [name for name in imported_names(path) if name.split(".")[0] in ("emix", "baselines")]
     return [file for file in map(module_file, ours) if file]
+
+
+def _imports_anywhere(file: Path, package: tuple[str, ...]) -> Iterator[str]:
+    if package:
+        yield ".".join(package)
+    with suppress(SyntaxError, ValueError):  # a compiled module has no imports to read
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = [*(package[: len(package) - node.level + 1] if node.level else ()), node.module]
+                for member in (None, *(alias.name for alias in node.names)):
+                    yield from filter(None, [".".join(filter(None, [*base, member]))])
+
+
+def _reached(starts: list[Path], neighbours: Callable[[Path], Iterable[Path]]) -> list[Path]:
+    found: set[Path] = set()
+    waiting = list(starts)
+    while waiting:
+        path = waiting.pop()
+        if path not in found:
+            found.add(path)
+            waiting += neighbours(path)
+    return sorted(found)

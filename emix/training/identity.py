@@ -1,16 +1,14 @@
 """What makes two runs the same run: the same configuration, trained by the same code."""
 
-import ast
 import hashlib
 import inspect
 import json
 import sys
 from functools import cache
-from importlib.util import resolve_name
 from pathlib import Path
 
 from emix.envs.tasks import FAMILY_MODULES
-from emix.sources import PACKAGE_ROOT, meaning, module_file, with_imports
+from emix.sources import PACKAGE_ROOT, meaning, module_file, with_imports, with_own_imports
 from emix.training.algorithms import ALGORITHMS, load_algorithm
 from emix.training.record import RunConfig
 
@@ -53,7 +51,7 @@ def training_files(algorithm: str, family: str) -> set[Path]:
     theirs: set[Path] = set()
     if algorithm not in ALGORITHMS:
         starts += (PACKAGE / "learning").rglob("*.py")
-        theirs = _with_neighbours(module.__name__)
+        theirs = set(with_own_imports(Path(inspect.getfile(module)).resolve(), module.__name__))
     return (set(with_imports(starts)) - BYSTANDERS) | theirs
 
 
@@ -61,33 +59,3 @@ def training_files(algorithm: str, family: str) -> set[Path]:
 def _code_digest(algorithm: str, family: str) -> str:
     parts = sorted(map(meaning, training_files(algorithm, family)))
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
-
-
-def _with_neighbours(name: str) -> set[Path]:
-    """Return a user's module, and those that it imports from its own package or from beside it."""
-    first = Path(inspect.getfile(sys.modules[name])).resolve()
-    root = first.parents[name.count(".") + (first.name == "__init__.py")]
-    installed = root.name in ("site-packages", "dist-packages")
-    found: set[Path] = set()
-    waiting = [first]
-    while waiting:
-        path = waiting.pop()
-        if path in found:
-            continue
-        found.add(path)
-        for imported in _imports_anywhere(path, ".".join(path.parent.relative_to(root).parts)):
-            top = imported.split(".")[0]
-            if top != "emix" and (top == name.split(".")[0] or not installed):
-                waiting += filter(None, [module_file(imported, root)])
-    return found
-
-
-def _imports_anywhere(path: Path, package: str) -> list[str]:
-    names = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            names += [module, *(f"{module}.{alias.name}" for alias in node.names)]
-    return names

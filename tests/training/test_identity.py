@@ -64,3 +64,16 @@ def test_an_edit_to_a_users_helper_retrains_but_a_comment_does_not(tmp_path, mon
         identity._code_digest.cache_clear()
         digests.append(identity.run_digest(tiny_config("mine:Mine")))
     assert (digests[0] != digests[1]) == retrains
+
+
+def test_an_edit_to_the_package_of_a_users_algorithm_retrains(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_lab").mkdir()
+    (tmp_path / "my_lab" / "mine.py").write_text("from baselines.vdn import VDN\nclass Mine(VDN): pass\n")
+    digests = set()
+    for text in ("WIDTH = 1\n", "WIDTH = 2\n"):
+        (tmp_path / "my_lab" / "__init__.py").write_text(text)
+        identity._code_digest.cache_clear()
+        digests.add(identity.run_digest(tiny_config("my_lab.mine:Mine")))
+    assert len(digests) == 2

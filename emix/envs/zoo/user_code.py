@@ -1,6 +1,5 @@
 """Load a user's environment, tell its faults from ours, and notice when it is edited."""
 
-import ast
 import hashlib
 import importlib.util
 import pkgutil
@@ -8,7 +7,7 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -16,7 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from emix.errors import EmixError, unknown_name
-from emix.sources import meaning, module_file
+from emix.sources import meaning, with_own_imports
 
 
 @contextmanager
@@ -72,8 +71,7 @@ def code_digest(module: str) -> str:
     if any(path.is_relative_to(Path(sysconfig.get_path(kind)).resolve()) for kind in ("purelib", "platlib")):
         contents = [path.read_bytes(), _releases(module.partition(".")[0]).encode()]
     else:
-        root = path.parents[module.count(".") + (path.stem == "__init__")]
-        contents = [meaning(file).encode() for file in _with_own_imports(path, root)]
+        contents = [meaning(file).encode() for file in with_own_imports(path, module)]
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
 
 
@@ -82,28 +80,3 @@ def _releases(package: str) -> str:
     return " ".join(
         sorted({metadata.version(name) for name in metadata.packages_distributions().get(package, [])})
     )
-
-
-def _with_own_imports(path: Path, root: Path) -> list[Path]:
-    found: set[Path] = set()
-    waiting = [path]
-    while waiting:
-        file = waiting.pop()
-        if file not in found:
-            found.add(file)
-            waiting += filter(None, (module_file(name, root) for name in _imports(file, root)))
-    return sorted(found)
-
-
-def _imports(file: Path, root: Path) -> Iterator[str]:
-    package = file.parent.relative_to(root).parts
-    if package:
-        yield ".".join(package)
-    with suppress(SyntaxError, ValueError):  # a compiled module has no imports to read
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                base = [*(package[: len(package) - node.level + 1] if node.level else ()), node.module]
-                for member in (None, *(alias.name for alias in node.names)):
-                    yield from filter(None, [".".join(filter(None, [*base, member]))])
