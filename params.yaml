@@ -15,8 +15,9 @@ variants:
   emix_frozen: {base: emix, set: {surprise_frozen: true}}
   emix_relu: {base: emix, set: {surprise_output: relu}}
   emix_soft: {base: emix, set: {soft_target: true, beta: 0}}  # Theorem 3 takes E = 0
-  # Table 3 gives the surprise network the agents' rate, and this is theirs under `fast`.
+  # Table 3 gives the surprise network the agents' rate: the first under `fast`, the second under `paper`.
   emix_full_rate: {base: emix, set: {surprise_lr: 0.02}}
+  emix_table_3_rate: {base: emix, set: {surprise_lr: 0.0005}}
   smirl_manuscript: {base: smirl_qmix, set: {smirl_formula: manuscript}}
   # It needs a name of its own beside the shorter runs of the same protocol.
   emix_full_length: {base: emix, set: {steps: 2000000}}
@@ -126,6 +127,9 @@ studies:
       energy: *energy
       ablations:
         algorithms: *ablated
+        tasks: *ablation_maps
+      surprise_rate:
+        algorithms: [emix_table_3_rate]
         tasks: *ablation_maps
 
   smoke:

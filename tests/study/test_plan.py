@@ -44,6 +44,13 @@ def test_paper_study_is_the_papers_matrix():
     assert grid == {0.001, *(number / 100 for number in range(1, 101))}
 
 
+@pytest.mark.parametrize("study", ["survey", "paper"])
+def test_study_tries_the_surprise_network_at_the_agents_rate(study):
+    runs = [run for run in shipped(study) if run.changes.startswith("surprise_lr=")]
+    assert len(runs) == 30
+    assert all(run.settings["surprise_lr"] == run.settings["lr"] for run in runs)
+
+
 def test_default_study_gives_six_algorithms_five_seeds():
     on_3m = {(run.algorithm, run.seed) for run in shipped(None) if run.task == "3m"}
     assert on_3m >= {(algorithm, seed) for algorithm in ALGORITHMS for seed in range(1, 6)}
