@@ -76,6 +76,19 @@ def whole_study(maps=("3m", "2s3z"), seeds=5):
     )
 
 
+def against_the_game():
+    """Return what the agreement page needs too: maps to rank, a lost order, a zero and a second protocol."""
+    return pd.concat(
+        [
+            flat("8m", "qmix", 0.6 + NOISE),
+            flat("8m", "iql", 0.9 + NOISE),
+            flat("8m", "coma", 0.02 + NOISE),
+            flat("3s5z", "qmix", 0.3 + NOISE),
+            *(flat("3m", algorithm, 0.9 + NOISE, protocol="paper") for algorithm in ("emix", "qmix")),
+        ]
+    )
+
+
 def write_study(folder, table, failed=()):
     """Write a table with its manifest. `failed` holds (task, algorithm, seed) of runs that have no rows."""
     path = folder / "results.csv.gz"

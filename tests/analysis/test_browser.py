@@ -8,10 +8,11 @@ from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+import pandas as pd
 import pytest
 
 from emix.analysis.site import PAGES
-from tests.analysis.made_up import whole_study, write_study
+from tests.analysis.made_up import against_the_game, whole_study, write_study
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +34,8 @@ INK = """image => {
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a study's $(folder)")
-    table = write_study(folder, whole_study(), failed=[("3m", "vdn", 6)])
+    runs = pd.concat([whole_study(), against_the_game()], ignore_index=True)
+    table = write_study(folder, runs, failed=[("3m", "vdn", 6)])
     (folder / "replays").mkdir()
     (folder / "replays" / "3m.html").write_text('<p id="a"></p><script>a.textContent = "playing"</script>')
     command = [
