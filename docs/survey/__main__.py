@@ -1,9 +1,13 @@
-"""Renew the manual's tables and figure from published/survey: `python -m docs.survey`."""
+"""Renew all that is computed from the survey's table: `python -m docs.survey`."""
 
 from docs.survey.figure import draw
-from docs.survey.tables import PAGES, ROOT, filled, published_report
+from docs.survey.tables import PAGES, ROOT, SURVEY, filled, published_report
+from emix.analysis.downloads import to_csv
+from emix.analysis.judging import entries, verdict_table
+from emix.study.publication import VERDICTS_NAME
 
 report = published_report()
+(SURVEY / VERDICTS_NAME).write_text(to_csv(verdict_table(entries(report))), encoding="utf-8")
 for page in PAGES:
     page.write_text(filled(page.read_text(encoding="utf-8"), report), encoding="utf-8")
 draw(report).savefig(ROOT / "docs" / "survey.png", dpi=130, metadata={"Software": None})

@@ -53,7 +53,8 @@ def test_every_run_was_trained_at_the_manifests_commit(finished):
 
 def test_the_verdicts_are_those_of_the_table(report, tmp_path):
     (tmp_path / VERDICTS_NAME).write_text(to_csv(verdict_table(entries(report))), encoding="utf-8")
-    pd.testing.assert_frame_equal(pd.read_csv(SURVEY / VERDICTS_NAME), pd.read_csv(tmp_path / VERDICTS_NAME))
+    published, computed = (pd.read_csv(folder / VERDICTS_NAME) for folder in (SURVEY, tmp_path))
+    pd.testing.assert_frame_equal(published, computed, obj="Run `python -m docs.survey`. The verdicts")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
