@@ -2,12 +2,10 @@
 
 from docs.survey.figure import draw
 from docs.survey.tables import PAGES, ROOT, SURVEY, filled, published_report
-from emix.analysis.downloads import to_csv
-from emix.analysis.judging import entries, verdict_table
-from emix.study.publication import VERDICTS_NAME
+from emix.study.publication import VERDICTS_NAME, verdicts_csv
 
 report = published_report()
-(SURVEY / VERDICTS_NAME).write_text(to_csv(verdict_table(entries(report))), encoding="utf-8")
+(SURVEY / VERDICTS_NAME).write_text(verdicts_csv(report), encoding="utf-8")
 for page in PAGES:
     page.write_text(filled(page.read_text(encoding="utf-8"), report), encoding="utf-8")
 draw(report).savefig(ROOT / "docs" / "survey.png", dpi=130, metadata={"Software": None})

@@ -44,7 +44,7 @@ def publish(study_folder: Path, out: Path) -> Manifest:
         raise EmixError(f"No run of {manifest.study} had finished when {table} was collected.")
     _refuse_loss(manifest, study_folder, out)
     provenance = _provenance(manifest)
-    verdicts = to_csv(verdict_table(entries(Report(read_groups([table])[0]))))
+    verdicts = verdicts_csv(Report(read_groups([table])[0]))
     command = f"emix report {shlex.quote(str(out))} --out {REPORTS / manifest.study}"
 
     # The manifest goes first: it marks the folder as ours, should this be cut short and repeated.
@@ -55,6 +55,10 @@ def publish(study_folder: Path, out: Path) -> Manifest:
         with replacing(out / path.relative_to(study_folder)) as scratch:
             scratch.write_bytes(path.read_bytes())
     return manifest
+
+
+def verdicts_csv(report: Report) -> str:
+    return to_csv(verdict_table(entries(report)))
 
 
 def read_provenance(folder: Path) -> Provenance:

@@ -6,10 +6,8 @@ import pytest
 
 from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
 from emix.analysis import paper
-from emix.analysis.downloads import to_csv
-from emix.analysis.judging import entries, verdict_table
 from emix.analysis.names import ALGORITHM_LABELS
-from emix.study.publication import VERDICTS_NAME, read_provenance
+from emix.study.publication import VERDICTS_NAME, read_provenance, verdicts_csv
 from emix.tables import read_tables
 from emix.tables.manifest import MANIFEST_NAME, read_manifest
 
@@ -52,7 +50,7 @@ def test_every_run_was_trained_at_the_manifests_commit(finished):
 
 
 def test_the_verdicts_are_those_of_the_table(report, tmp_path):
-    (tmp_path / VERDICTS_NAME).write_text(to_csv(verdict_table(entries(report))), encoding="utf-8")
+    (tmp_path / VERDICTS_NAME).write_text(verdicts_csv(report), encoding="utf-8")
     published, computed = (pd.read_csv(folder / VERDICTS_NAME) for folder in (SURVEY, tmp_path))
     pd.testing.assert_frame_equal(published, computed, obj="Run `python -m docs.survey`. The verdicts")
 
