@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from emix import __version__
 from emix.analysis.report import Report
-from emix.analysis.wording import duration
+from emix.analysis.wording import counted, duration
 from emix.tables.manifest import RunEntry
 
 UNKNOWN = "not recorded"
@@ -30,7 +30,7 @@ def provenance(report: Report, command: str) -> dict[str, str]:
     return {
         "Commit": _listed(manifest.commit for manifest in report.manifests),
         "Seeds": (", ".join(map(str, seeds[:MAX_SEEDS_LISTED])) or "none") + more,
-        "CPU time": f"{duration(sum(times))} for {len(times):,} runs" if times else UNKNOWN,
+        "CPU time": f"{duration(sum(times))} for {counted(len(times), 'run')}" if times else UNKNOWN,
         "Environments": _listed(sorted(group.version for group in report.groups)),
         "Trained with": _listed(trained_with),
         "Analysed with": _listed(

@@ -9,11 +9,13 @@ def command(
     ] = False,
 ) -> None:
     """List or delete the runs in results/runs that no study in params.yaml asks for."""
+    from emix.analysis.wording import counted
     from emix.study.params import read_params
     from emix.study.prune import delete_run, size_of, unwanted_runs
 
     folders = unwanted_runs(read_params())
-    summary = f"{len(folders):,} runs that no study asks for, {sum(map(size_of, folders)) / 1e6:,.0f} MB"
+    megabytes = sum(map(size_of, folders)) / 1e6
+    summary = f"{counted(len(folders), 'run')} that no study asks for, {megabytes:,.1f} MB"
     for folder in folders:
         typer.echo(folder)
         if delete:

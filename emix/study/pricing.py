@@ -1,6 +1,6 @@
 """The text of `emix plan`."""
 
-from emix.analysis.wording import duration
+from emix.analysis.wording import counted, duration
 from emix.study.runs import Plan
 from emix.study.status import Status, costs_of
 from emix.training.memory import memory_present
@@ -33,7 +33,7 @@ def describe_plan(plan: Plan, cores: int) -> str:
     checkpoints = _size(sum(cost.checkpoint_bytes for cost in largest))
     lines += [
         "",
-        f"To train: {len(to_train):,} runs, {sum(seconds) / 3600:,.2f} CPU-hours, "
+        f"To train: {counted(len(to_train), 'run')}, {sum(seconds) / 3600:,.2f} CPU-hours, "
         f"about {duration(max(sum(seconds) / cores, *seconds))} with {cores} at a time.",
         f"Peak memory: at most {_size(sum(cost.memory_bytes for cost in largest))}. "
         f"This machine has {_size(memory_present())}.",
