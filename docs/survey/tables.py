@@ -44,12 +44,9 @@ def under(protocol: str, report: Report) -> list[Group]:
 
 
 def extent(report: Report) -> str:
-    runs = report.manifests[0].runs
-    hours = [run.cpu_seconds / 3600 for run in runs if run.cpu_seconds]
-    count = f"all {len(runs)}" if len(hours) == len(runs) else f"**so far {len(hours)} of the {len(runs)}**"
-    return (
-        f"[published/survey](../published/survey/) holds {count} runs, which took {sum(hours):.1f} CPU-hours."
-    )
+    hours = [run.cpu_seconds / 3600 for run in report.manifests[0].runs if run.cpu_seconds]
+    folder = "[published/survey](../published/survey/)"
+    return f"{folder} holds the study's {len(hours)} runs, which took {sum(hours):.1f} CPU-hours."
 
 
 def headlines(report: Report) -> str:
@@ -61,12 +58,11 @@ def headlines(report: Report) -> str:
 
 
 def verdicts(report: Report) -> str:
-    rows = [
-        [entry.claim.statement, entry.verdict, _measured(entry), entry.claim.quantity, _remarks(entry)]
-        for entry in entries(report)
-        if "paper" not in entry.scope
-    ]
-    return _markdown(["Claim", "Verdict", "Measured", "Quantity", "Remarks"], rows)
+    return _verdicts(entry for entry in entries(report) if "paper" not in entry.scope)
+
+
+def paper_verdicts(report: Report) -> str:
+    return _verdicts(entry for entry in entries(report) if "paper" in entry.scope)
 
 
 def maps(report: Report) -> str:
@@ -128,6 +124,11 @@ def protocols(report: Report) -> str:
     return _markdown(["Map", "Protocol", "Steps", "EMIX", "QMIX", "EMIX's lead"], rows)
 
 
+def _verdicts(judged: Iterable[Entry]) -> str:
+    rows = [[e.claim.statement, e.verdict, _measured(e), e.claim.quantity, _remarks(e)] for e in judged]
+    return _markdown(["Claim", "Verdict", "Measured", "Quantity", "Remarks"], rows)
+
+
 def _by_task_and_algorithm(
     report: Report, wanted: Callable[[str], bool], cell: Callable[[Group], str]
 ) -> str:
@@ -170,5 +171,16 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 TABLES: dict[str, Callable[[Report], str]] = {
     table.__name__: table
-    for table in (extent, headlines, verdicts, maps, times, grids, variants, orders, protocols)
+    for table in (
+        extent,
+        headlines,
+        verdicts,
+        paper_verdicts,
+        maps,
+        times,
+        grids,
+        variants,
+        orders,
+        protocols,
+    )
 }

@@ -17,13 +17,22 @@ RUN = ["protocol", "task", "algorithm", "seed"]
 @pytest.fixture(scope="module")
 def finished():
     runs = read_manifest(SURVEY / MANIFEST_NAME).runs
-    assert not [run.folder for run in runs if run.status == "failed"]
     return {tuple(getattr(run, key) for key in RUN): run for run in runs if run.status == "finished"}
 
 
 @pytest.fixture(scope="module")
 def report():
     return published_report()
+
+
+def test_every_planned_run_is_finished():
+    runs = read_manifest(SURVEY / MANIFEST_NAME).runs
+    assert [run.folder for run in runs if run.status != "finished"] == []
+
+
+def test_emix_and_qmix_have_five_seeds_under_the_papers_protocol(finished):
+    wanted = {("paper", t, a, seed) for t in ("3m", "2s3z") for a in ("emix", "qmix") for seed in range(1, 6)}
+    assert wanted - set(finished) == set()
 
 
 def test_six_algorithms_have_five_seeds_on_each_of_the_papers_maps(finished):
