@@ -1,12 +1,17 @@
 """published/survey is whole, and the manual says what it shows."""
 
+import html
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
 from emix.analysis import paper
+from emix.analysis.judging import entries
 from emix.analysis.names import ALGORITHM_LABELS
+from emix.analysis.sections.verdicts import at_a_glance
 from emix.study.publication import VERDICTS_NAME, read_provenance, verdicts_csv
 from emix.tables import read_tables
 from emix.tables.manifest import MANIFEST_NAME, read_manifest
@@ -70,6 +75,18 @@ def test_the_manuals_figures_are_those_of_the_table(report, page):
     emptied = BLOCK.sub(r"\1\3", text)
     assert emptied != text
     assert filled(emptied, report) == text, "Run `python -m docs.survey`."
+
+
+def test_protocols_that_agree_on_a_claim_share_a_line_of_the_first_screen(report):
+    board = html.unescape(at_a_glance(report).split("</section>")[0])
+    lines = [
+        (verdict.lower(), statement, scopes)
+        for verdict, box in re.findall("<b>(.*?)</b><ul>(.*?)</ul>", board)
+        for statement, scopes in re.findall('">(.*?)</a> <small>(.*?)</small>', box)
+    ]
+    judged = [(e.verdict, e.claim.statement, e.scope.replace(" protocol", "")) for e in entries(report)]
+    assert sorted((*line[:2], scope) for line in lines for scope in line[2].split("; ")) == sorted(judged)
+    assert len(lines) == len({entry[:2] for entry in judged}) < len(judged)
 
 
 def test_it_is_small_enough_for_git():

@@ -62,9 +62,14 @@ def _in_a_sentence(report: Report, claim: Claim, finding: Finding) -> str:
 
 
 def at_a_glance(report: Report) -> Block:
+    # Sources that agree on a claim share a line, so that a study of two protocols still fits one screen.
+    scopes: dict[tuple[Verdict, str, str], list[str]] = {}
+    for entry in entries(report):
+        key = entry.verdict, entry.claim.statement, slug(entry.topic)
+        scopes.setdefault(key, []).append(entry.scope.replace(" protocol", ""))
     measured = [
-        Item(entry.verdict, entry.claim.statement, entry.scope.replace(" protocol", ""), slug(entry.topic))
-        for entry in entries(report)
+        Item(verdict, statement, "; ".join(agreeing), anchor)
+        for (verdict, statement, anchor), agreeing in scopes.items()
     ]
     computed = [
         Item("supported" if check.holds else "contradicted", check.statement, check.source, "theory")
