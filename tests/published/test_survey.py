@@ -81,7 +81,7 @@ def test_protocols_that_agree_on_a_claim_share_a_line_of_the_first_screen(report
     board = html.unescape(at_a_glance(report).split("</section>")[0])
     lines = [
         (verdict.lower(), statement, scopes)
-        for verdict, box in re.findall("<b>(.*?)</b><ul>(.*?)</ul>", board)
+        for verdict, box in re.findall("<b>(.*?)</b><ul>(.*?)</ul>", board, re.DOTALL)
         for statement, scopes in re.findall('">(.*?)</a> <small>(.*?)</small>', box)
     ]
     judged = [(e.verdict, e.claim.statement, e.scope.replace(" protocol", "")) for e in entries(report)]
