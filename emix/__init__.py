@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emix.envs.make import make_env as make_env
     from emix.envs.protocol import EnvSpec as EnvSpec
-    from emix.envs.single import make_env as make_env
     from emix.envs.zoo.parallel import parallel_env as parallel_env
     from emix.errors import EmixError as EmixError
     from emix.learning.episodes import Batch as Batch
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from emix.learning.targets import frozen_copy as frozen_copy
     from emix.learning.targets import lambda_returns as lambda_returns
     from emix.learning.targets import value_of as value_of
+    from emix.training.policy import load_policy as load_policy
 
 __version__ = "0.1.0"
 
@@ -38,7 +39,8 @@ _MODULES = {
     "Settings": "emix.learning.settings",
     "frozen_copy": "emix.learning.targets",
     "lambda_returns": "emix.learning.targets",
-    "make_env": "emix.envs.single",
+    "load_policy": "emix.training.policy",
+    "make_env": "emix.envs.make",
     "parallel_env": "emix.envs.zoo.parallel",
     "value_of": "emix.learning.targets",
 }

@@ -1,33 +1,13 @@
 """One environment with the methods of SMAC's `StarCraft2Env`, for code written for PyMARL."""
 
-import os
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emix.envs.tasks import Task, find_task
+from emix.envs.tasks import Task
 from emix.errors import EmixError
-
-
-def make_env(
-    task: str | os.PathLike[str] | None = None, seed: int | None = None, **env_args: Any
-) -> "SingleEnv":
-    """Return one environment of `task`: a map's name, a map file or a grid task's name.
-
-    `env_args` are the task's settings. A battle takes the keys of PyMARL's `sc2.yaml`, `map_name` included.
-    """
-    map_name = env_args.pop("map_name", None)
-    reference = task or map_name
-    if not isinstance(reference, str | os.PathLike):
-        raise EmixError("make_env needs the name of a task, as in make_env('3m').")
-    if map_name not in (None, reference):
-        raise EmixError(f"The task is {task!r} but map_name is {map_name!r}. Give only one of them.")
-    if seed is not None and (not isinstance(seed, Integral) or isinstance(seed, bool) or seed < 0):
-        raise EmixError(f"The seed should be None or a whole number from 0, not {seed!r}.")
-    return SingleEnv(find_task(os.fspath(reference), options=env_args), seed)
 
 
 class SingleEnv:
@@ -43,7 +23,7 @@ class SingleEnv:
         self.n_agents = self._env.spec.n_agents
         self.n_actions = self._env.spec.n_actions
         self.episode_limit = self._env.spec.episode_limit
-        self.battles_won = self.battles_game = self.timeouts = 0
+        self.battles_won = self.battles_game = self.timeouts = self.force_restarts = 0
 
     def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
         self._env.reset(self._episode_seeds.integers(2**64, size=1, dtype=np.uint64))
@@ -123,8 +103,12 @@ class SingleEnv:
             "battles_draw": self.timeouts,
             "win_rate": self.battles_won / self.battles_game,
             "timeouts": self.timeouts,
-            "restarts": 0,
+            "restarts": self.force_restarts,
         }
+
+    def full_restart(self) -> None:
+        """There is no game to relaunch, so this only counts."""
+        self.force_restarts += 1
 
     def seed(self) -> int | None:
         return self._seed

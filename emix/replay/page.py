@@ -1,4 +1,4 @@
-"""Play a trained run and write its episodes as one HTML page."""
+"""Play a trained policy and write its episodes as one HTML page."""
 
 from contextlib import closing
 from pathlib import Path
@@ -13,38 +13,57 @@ from emix.envs.protocol import BatchEnv
 from emix.errors import EmixError
 from emix.replay.scenes import BattleScene, GridScene, Scene
 from emix.training.folder import RunFolder
-from emix.training.trained import Trained, load_trained
+from emix.training.policy import Policy, load_policy
 
 MAX_POSITIONS = 1_000_000  # units times frames, which makes a page of about 20 MB
 
 
-def replay_page(run: Path, episodes: int, seed: int) -> str:
+def replay_page(
+    path: Path,
+    episodes: int,
+    seed: int,
+    task: str | None = None,
+    inputs: str | None = None,
+    config: Path | None = None,
+) -> str:
     """The episodes are those of `seed` and the seeds after it, however they turn out."""
-    config, done = RunFolder(run).finished()
-    if config.task.family == "pettingzoo":
-        raise EmixError(f"{run} is a run on a PettingZoo task. Only battles and grid tasks can be drawn.")
-    trained = load_trained(run, backend="sim")
-    with closing(trained.task.open(episodes)) as env:
+    if (task or "").startswith("pettingzoo:") or _is_pettingzoo_run(RunFolder(path)):
+        raise EmixError(f"{path} plays a PettingZoo task. Only battles and grid tasks can be drawn.")
+    policy = load_policy(path, task, inputs=inputs, config=config, backend="sim")
+    with closing(policy.task.open(episodes)) as env:
         assert isinstance(env, BattleEnv | GridEnv)
         scene = BattleScene(env) if isinstance(env, BattleEnv) else GridScene(env)
-        played = _record(trained, env, scene, list(range(seed, seed + episodes)))
-    origin = f"Played greedily in the simulator ({env.version}), not in StarCraft II."
-    if isinstance(env, GridEnv):
-        origin = f"Played greedily in the simulator ({env.version})."
-    if config.backend == "sc2":
-        origin += " The policy was trained in StarCraft II."
-    elif done.env_version != env.version:
-        origin += f" The policy was trained under {done.env_version}."
+        played = _record(policy, env, scene, list(range(seed, seed + episodes)))
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("page.html").render(
-        title=f"{config.algorithm} on {config.task.name}",
-        about=f"Seed {config.seed}, {done.steps:,} steps under the protocol {config.protocol}. {origin}",
+        title=f"{policy.run[0].algorithm if policy.run else path.name} on {policy.task.name}",
+        about=_about(policy, env),
         replay=scene.stage() | {"episodes": played},
     )
 
 
-def _record(trained: Trained, env: BatchEnv, scene: Scene, seeds: list[int]) -> list[dict[str, Any]]:
+def _is_pettingzoo_run(run: RunFolder) -> bool:
+    return run.weights_file.exists() and run.finished()[0].task.family == "pettingzoo"
+
+
+def _about(policy: Policy, env: BatchEnv) -> str:
+    not_the_game = ", not in StarCraft II" if isinstance(env, BattleEnv) else ""
+    played = f"Played greedily in the simulator ({env.version}){not_the_game}."
+    if not policy.run:
+        return f"A PyMARL checkpoint. {played}"
+    config, done = policy.run
+    about = f"Seed {config.seed}, {done.steps:,} steps under the protocol {config.protocol}. {played}"
+    if config.task.name != policy.task.name:
+        about += f" The policy was trained on {config.task.name}."
+    if config.backend == "sc2":
+        about += " The policy was trained in StarCraft II."
+    elif done.env_version != env.version:
+        about += f" The policy was trained under {done.env_version}."
+    return about
+
+
+def _record(policy: Policy, env: BatchEnv, scene: Scene, seeds: list[int]) -> list[dict[str, Any]]:
     episodes: list[dict[str, Any]] = [{"seed": seed, "frames": []} for seed in seeds]
     live, returns, positions = np.ones(len(seeds), bool), np.zeros(len(seeds)), 0
 
@@ -61,7 +80,7 @@ def _record(trained: Trained, env: BatchEnv, scene: Scene, seeds: list[int]) -> 
             )
         live[:] = env.running
 
-    trained.play(env, np.array(seeds, np.uint64), on_step)
+    policy.play(env, np.array(seeds, np.uint64), on_step)
     for episode, won, terminated in zip(episodes, env.won, env.terminated, strict=True):
         ended = "lost" if env.spec.has_wins else "finished"
         episode["ending"] = "won" if won else ended if terminated else "time limit"

@@ -44,14 +44,14 @@ class BattleScene:
     def frame(self, slot: int) -> dict[str, Any]:
         loops = self.env.scenario.env_args.step_mul
         began = self.env.battles[slot].loop - loops
-        units, shots = [], []
-        for unit in self.env.units(slot):
+        units, shots, listed = [], [], self.env.units(slot)
+        # In the cast's order, which all episodes share.
+        for unit in listed[listed["roster_id"].argsort()]:
             life, shield = (max(round(unit.life), 1), round(unit.shield)) if unit.life > 0 else (0, 0)
             units.append([round(float(unit.x), 2), round(float(unit.y), 2), life, shield])
             if unit.fired_at > began:
-                shots.append(
-                    [int(unit.id), int(unit.fired_on), round(float(unit.fired_at - began) / loops, 2)]
-                )
+                when = round(float(unit.fired_at - began) / loops, 2)
+                shots.append([int(unit.roster_id), int(listed[unit.fired_on].roster_id), when])
         return {"units": units, "shots": shots}
 
 

@@ -47,7 +47,7 @@ def published_run(
         raise EmixError(f"{table_in(folder)} has no rows of {entry.folder}.")
     rows = list(zip(own["step"].tolist(), own["metric"].tolist(), own["value"].tolist(), strict=True))
     done = record.done
-    original = Original(folder / MANIFEST_NAME, config, done.versions, rows, done.weights_sha256)
+    original = Original(folder / MANIFEST_NAME, config, done, rows, done.weights_sha256)
     return original, group_runs(table)[0]
 
 

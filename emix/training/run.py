@@ -4,10 +4,12 @@ import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 
+from emix.envs.battle.version import is_earlier
 from emix.errors import EmixError
 from emix.schema import parse
 from emix.training.algorithms import load_algorithm
 from emix.training.attempt import Attempt
+from emix.training.earlier import recorded_version, refuse_earlier_simulator
 from emix.training.folder import RunFolder, write_record
 from emix.training.identity import code_digest
 from emix.training.memory import require_memory
@@ -30,7 +32,9 @@ def train(
     _require_same_run(config, folder)
     if done := folder.done():
         say("This run has already finished.")
-        if done.versions.get("code") != code_digest(config):
+        if is_earlier(done.env_version):
+            say(f"Warning: its simulator was {done.env_version}. To train in this one, use another --out.")
+        elif done.versions.get("code") != code_digest(config):
             say("Warning: its code has changed since. To train with the new code, use another --out.")
         return done
     with ExitStack() as stack:
@@ -79,7 +83,14 @@ def _require_same_run(config: RunConfig, folder: RunFolder) -> None:
         if stored.algorithm == config.algorithm:
             fields = load_algorithm(config.algorithm).settings_class.model_fields
             old["settings"] = {name: fields[name].default for name in config.settings} | old["settings"]
-        changed = list(differences(old, config.model_dump(mode="json", exclude={"format"})))
+        new = config.model_dump(mode="json", exclude={"format"})
+        if stored.task.family == "battle" and is_earlier(version := recorded_version(folder)):
+            if not (folder.done() or folder.spare_done()):
+                refuse_earlier_simulator(folder.path, version, "", "resume it")
+            # Its units and rules are that simulator's, and nothing that the user asked for.
+            for record in (old, new):
+                record["task"]["definition"] = {"env_args": record["task"]["definition"].get("env_args")}
+        changed = list(differences(old, new))
         if changed:
             shown = "; ".join(changed[:6]) + ("; and more" if len(changed) > 6 else "")
             raise EmixError(

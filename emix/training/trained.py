@@ -1,38 +1,16 @@
-"""A finished run's weights, and the greedy policy that they define. The algorithm is never imported."""
+"""What training and playing share: a run's environment, its weights, and trust in the code it names."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-import numpy as np
-import torch
-
 from emix.envs.protocol import BatchEnv
-from emix.envs.tasks import FAMILY_MODULES, Task, find_task
+from emix.envs.tasks import FAMILY_MODULES, Task
 from emix.errors import EmixError
-from emix.learning.agent import Agent
 from emix.learning.learner import Learner
-from emix.learning.settings import Settings
-from emix.schema import parse
 from emix.training.folder import RunFolder
-from emix.training.record import RunConfig
-from emix.training.rollout import Outcome, Player
-from emix.training.tensor_files import read_arrays, write_arrays
+from emix.training.tensor_files import write_arrays
 
 MAX_SIDE_BY_SIDE = 64
-
-
-@dataclass(frozen=True)
-class Trained:
-    config: RunConfig
-    task: Task
-    agent: Agent
-
-    def play(
-        self, env: BatchEnv, seeds: np.ndarray, on_step: Callable[[], None] | None = None
-    ) -> list[Outcome]:
-        return Player(env, self.agent).evaluate(np.asarray(seeds, np.uint64), on_step)
 
 
 def open_env(task: Task, wanted: int) -> BatchEnv:
@@ -45,27 +23,6 @@ def open_env(task: Task, wanted: int) -> BatchEnv:
 def save_weights(folder: RunFolder, learner: Learner) -> None:
     online = {name: p for name, p in learner.named_parameters() if not name.startswith("target_")}
     write_arrays(folder.weights_file, {name: p.detach().cpu().numpy() for name, p in online.items()})
-
-
-def load_trained(folder: Path | str, backend: str | None = None, trust: bool = False) -> Trained:
-    """Load a run, to be played on its own back end or on `backend`."""
-    run = RunFolder(folder)
-    config, _ = run.finished()
-    task = config.task
-    require_trust(task.runs_user_code, trust, run.config_file)
-    if backend not in (None, task.backend):
-        task = find_task(task.name, str(backend), task.definition.get("env_args"))
-
-    weights, _ = read_arrays(run.weights_file)
-    settings = parse(Settings, {"rnn_hidden_dim": config.settings.get("rnn_hidden_dim")}, run.config_file)
-    agent = Agent(task.spec(), settings)
-    try:
-        agent.load_state_dict({name: torch.tensor(weights[f"agent.{name}"]) for name in agent.state_dict()})
-    except (KeyError, RuntimeError):
-        raise EmixError(
-            f"{run.weights_file} does not fit the standard agent network for {task.name}."
-        ) from None
-    return Trained(config, task, agent)
 
 
 def require_trust(names_code: bool, trust: bool, source: Path) -> None:

@@ -9,10 +9,11 @@ from emix.errors import EmixError
 from emix.schema import parse
 from emix.training import provenance
 from emix.training.algorithms import ALGORITHMS, load_algorithm
+from emix.training.earlier import refuse_earlier_simulator
 from emix.training.folder import Row, RunFolder
 from emix.training.loop import DivergedError
 from emix.training.monitors import ConsoleMonitor, Monitor
-from emix.training.record import Progress, RunConfig, differences
+from emix.training.record import Done, Progress, RunConfig, differences
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
 from emix.training.trained import require_trust
@@ -24,7 +25,7 @@ class Original:
 
     source: Path  # the file that holds its settings
     config: RunConfig
-    versions: dict[str, str]
+    done: Done
     rows: list[Row]
     weights_sha256: str
 
@@ -39,7 +40,7 @@ class Verification:
 def original_in(run: RunFolder) -> Original:
     config, done = run.finished()
     read_arrays(run.weights_file)  # a damaged file is an error, and not a mismatch
-    return Original(run.config_file, config, done.versions, run.metrics(), run.weights_sha256())
+    return Original(run.config_file, config, done, run.metrics(), run.weights_sha256())
 
 
 def verify(original: Original, *, trust: bool = False, to_the_end: bool = False) -> Verification:
@@ -50,9 +51,10 @@ def verify(original: Original, *, trust: bool = False, to_the_end: bool = False)
         raise EmixError(
             "StarCraft II does not repeat an episode exactly, so only simulator runs can be verified."
         )
+    refuse_earlier_simulator(original.source, original.done.env_version, original.done.commit, "verify it")
     settings = parse(load_algorithm(config.algorithm).settings_class, config.settings, original.source)
     config = config.model_copy(update={"settings": settings.model_dump(mode="json")})
-    changes = list(differences(original.versions, provenance.versions(config)))
+    changes = list(differences(original.done.versions, provenance.versions(config)))
 
     comparison = _Comparison(original.rows, to_the_end)
     with tempfile.TemporaryDirectory() as scratch:

@@ -11,7 +11,7 @@ from emix.envs.tasks import find_task
 from emix.errors import EmixError
 from emix.replay.page import replay_page
 from emix.replay.scenes import BattleScene
-from emix.training.trained import load_trained
+from emix.training.policy import load_policy
 from tests.training.support import tiny_run
 
 
@@ -28,7 +28,7 @@ def data_of(page):
 
 def test_the_page_holds_the_episodes_that_the_policy_plays(run):
     page = replay_page(run, episodes=3, seed=5)
-    trained = load_trained(run)
+    trained = load_policy(run)
     outcomes = trained.play(trained.task.open(3), np.array([5, 6, 7]))
     for episode, (team_return, length, *_) in zip(data_of(page)["episodes"], outcomes, strict=True):
         assert len(episode["frames"]) == length + 1
@@ -48,6 +48,14 @@ def test_every_wound_of_a_marine_has_its_shot():
             hits[target] += 1
         assert [life for _, _, life, _ in frame["units"]] == np.maximum(0, 45 - 6 * hits).tolist()
     assert hits.tolist() == [8, 8, 8, 0, 0, 0]
+
+
+def test_each_of_the_cast_keeps_its_place_however_the_enemies_are_listed():
+    env = find_task("2s3z").open(8)
+    env.reset(np.arange(8, dtype=np.uint64))
+    scene = BattleScene(env)
+    whole = [[actor["life"], actor["shield"]] for actor in scene.stage()["cast"]]
+    assert all([unit[2:] for unit in scene.frame(slot)["units"]] == whole for slot in range(8))
 
 
 def test_text_from_the_run_folder_stays_text(run, tmp_path):

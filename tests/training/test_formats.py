@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from emix import EmixError
+from emix import EmixError, load_policy
 from emix.training.folder import RunFolder
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
-from emix.training.trained import load_trained, open_env
+from emix.training.trained import open_env
 from tests.training.support import spoil
 
 SAMPLES = Path(__file__).parents[1] / "formats" / "v1"
@@ -30,7 +30,7 @@ def test_a_finished_run_opens_and_plays():
     )
     assert (done.env_version, done.versions["emix"]) == ("battle-1", "0.1.0")
     assert len(folder.metrics()) == len(folder.metrics_file.read_text().splitlines()) - 1
-    trained = load_trained(folder.path)
+    trained = load_policy(folder.path)
     weights, _ = read_arrays(folder.weights_file)
     assert np.array_equal(trained.agent.fc2.weight.detach(), weights["agent.fc2.weight"])
     assert trained.play(open_env(trained.task, 1), [0])[0].length > 0
@@ -68,7 +68,7 @@ def test_a_spoilt_run_folder_is_played_or_refused_with_a_message(tmp_path):
             data[rng.randrange(2000)] = rng.randrange(256)
             file.write_bytes(data)
         try:
-            trained = load_trained(tmp_path)
+            trained = load_policy(tmp_path)
             trained.play(open_env(trained.task, 1), [0])
         except EmixError:
             refused += 1

@@ -30,7 +30,7 @@ class BattleEnv(BatchEnv):
         super().__init__(spec_of(scenario), capacity)
         self.scenario = scenario
         allies, enemies = place_armies(scenario)
-        self.unit_names = [unit.name for unit in allies + enemies]
+        self.unit_names = [unit.name for unit in allies + enemies]  # by roster_id
         self.battles = pack(scenario, allies, enemies, capacity)
         self.routes = find_routes(self.battles[0])
         self._life = self.battles["units"]["life"][:, : len(self.unit_names)]

@@ -17,6 +17,7 @@ from emix.envs.battle.units import Healer, Rules, UnitType, Weapon
 
 CELLS = {WALKABLE: records.OPEN, CLIFF: records.CLIFF, BLOCKED: records.WALL}
 MOVES = {"ground": records.GROUND, "stride": records.STRIDE, "air": records.AIR}
+MELEE_RANGE = 1.0
 # The rules that are given in seconds, and packed in game loops.
 DURATIONS = (
     "shield_delay",
@@ -45,13 +46,12 @@ def pack(scenario: Scenario, allies: list[Placed], enemies: list[Placed], copies
     kinds = [scenario.units[unit.name] for unit in placed]
     for index, (name, x, y, rank) in enumerate(placed):
         unit, is_enemy = battle.units[index], index >= len(allies)
-        _fill(unit, id=index, is_enemy=is_enemy, start_x=x, start_y=y, start_rank=rank)
-        continues = index not in (0, len(allies)) and placed[index - 1].name == name
-        unit.first_of_kind = battle.units[index - 1].first_of_kind if continues else index
+        _fill(unit, id=index, roster_id=index, is_enemy=is_enemy, x=x, y=y, rank=rank)
         unit.type_bit = type_bit(scenario, name, is_enemy)
         _pack_unit(unit, kinds[index], scenario.rules)
         battle.damage[index, : len(kinds)] = [_damage(kinds[index].weapon, victim) for victim in kinds]
     battle.top_speed = battle.units["speed"].max()
+    battle.roster[:] = battle.units
     battles[1:] = battles[:1]
     return battles
 
@@ -118,6 +118,8 @@ def _pack_weapon(record: Any, weapon: Weapon, rules: Rules) -> None:
         backswing=_loops(weapon.backswing),
         range=weapon.range,
         range_slop=weapon.range_slop,
+        scan_range=max(rules.scan_range, weapon.range + rules.scan_margin),
+        is_melee=weapon.range <= MELEE_RANGE,
         arc_cosine=round(math.cos(math.radians(min(weapon.arc / 2 + rules.arc_slop, 180))), 9),
     )
     if weapon.missile_speed is not None:

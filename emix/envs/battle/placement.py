@@ -10,8 +10,9 @@ from emix.envs.battle.scenario import WALKABLE, Group, Point, Scenario
 from emix.envs.battle.units import UnitType
 from emix.errors import EmixError
 
-MAX_RINGS = 16
-# Nearest first, and anticlockwise from the south. The game shows this for three marines.
+MAX_RINGS = 32
+# Nearest first, and anticlockwise from the south. The game shows this for three marines, and its policies win
+# less with any other order of the corners.
 LATTICE = np.array(
     sorted(
         product(range(-MAX_RINGS, MAX_RINGS + 1), repeat=2),
@@ -43,13 +44,15 @@ def in_agent_order(allies: list[Placed]) -> list[Placed]:
 
 
 def _free_spot(scenario: Scenario, group: Group, placed: list[Placed]) -> Point:
-    """Return the first free spot of a square lattice round the group's point, one body's width apart."""
+    """Return the first free spot of a square lattice round the group's point, half a body's width apart."""
     kind, overlap = scenario.units[group.unit], scenario.rules.overlap
     others = [other for other in placed if scenario.units[other.name].moves == kind.moves]
-    centres = np.array([(other.x, other.y) for other in others]).reshape(-1, 2)
+    centres = np.array([complex(other.x, other.y) for other in others])
     contact = np.array([scenario.units[other.name].radius for other in others]) + kind.radius - overlap
-    for x, y in (group.at + LATTICE * (2 * kind.radius - overlap)).round(9):
-        if (np.hypot(*(centres - (x, y)).T) > contact - 1e-6).all() and _clear_of_walls(scenario, kind, x, y):
+    spots = (group.at + LATTICE * (kind.radius - overlap / 2)).round(9)
+    is_free = (abs((spots @ (1, 1j))[:, None] - centres) > contact - 1e-6).all(axis=1)
+    for x, y in spots[is_free]:
+        if _clear_of_walls(scenario, kind, x, y):
             return float(x), float(y)
     raise EmixError(f"There is no room for {group.count} x {group.unit} at {list(group.at)}.")
 

@@ -139,6 +139,10 @@ def _with_references_filled_in(data: dict[str, Any]) -> dict[str, Any]:
     units = data.get("units", {})
     if isinstance(units, dict):
         data["units"] = _data("units") | {name: _unit(name, changes) for name, changes in units.items()}
+    return with_stock_rules(data)
+
+
+def with_stock_rules(data: dict[str, Any]) -> dict[str, Any]:
     return data | {"rules": _merged(_data("rules"), data.get("rules", {}))}
 
 

@@ -8,7 +8,7 @@ from emix.envs.battle.env import BattleEnv
 from emix.envs.battle.env_args import parse_env_args
 from emix.envs.battle.interface.layout import spec_of
 from emix.envs.battle.placement import place_armies
-from emix.envs.battle.scenario import FORMAT, Scenario, built_in_maps, read_scenario
+from emix.envs.battle.scenario import FORMAT, Scenario, built_in_maps, read_scenario, with_stock_rules
 from emix.envs.protocol import EnvSpec
 from emix.errors import EmixError
 from emix.schema import check_format, check_name, parse
@@ -33,7 +33,8 @@ def open_env(definition: Mapping[str, Any], capacity: int) -> BattleEnv:
 
 def scenario_of(definition: Mapping[str, Any]) -> Scenario:
     check_format(definition, FORMAT, "The task's definition")
-    return parse(Scenario, definition, "The task's definition")
+    # A run from an earlier simulator lacks the rules that have been added since.
+    return parse(Scenario, with_stock_rules(dict(definition)), "The task's definition")
 
 
 def _check_own_map(path: Path, scenario: Scenario) -> None:

@@ -15,7 +15,7 @@ Radius = Annotated[float, Field(ge=0.125, le=3, strict=True)]
 
 
 class Beams(Record):
-    """Two beams that sweep a line through the target. Both hit the target, and one each bystander."""
+    """Two beams that sweep a line through the target. Each hits all that it crosses, once."""
 
     length: Cells
     radius: Cells
@@ -98,6 +98,7 @@ class Rules(Record):
     max_weapon_delay: Seconds
     arc_slop: float = Field(ge=1, le=180)
     scan_range: Cells
+    scan_margin: Cells
     scan_period: Seconds
     attacker_memory: Seconds
     help_radius: Cells
@@ -107,4 +108,6 @@ class Rules(Record):
     overlap: float = Field(ge=0, le=0.1)
     look_ahead: Cells
     swerve: float = Field(ge=0, le=1)
+    change_sides: float = Field(ge=0, le=2)
+    max_side_changes: int = Field(ge=0, le=1000)
     give_way: float = Field(ge=0, le=1)

@@ -40,8 +40,12 @@ class Skirmish:
         self.env = find_task(str(path), options={"step_mul": loops}).open(1)
         self.env.reset(np.array([seed], np.uint64))
         self.units = self.env.units(0)
-        # Undo the shuffling of the enemies, so that they stand where they were listed.
-        self.units["x"], self.units["y"] = self.units["start_x"], self.units["start_y"]
+        # Undo the shuffling of the enemies and their first stride, so that they are as they were listed.
+        self.units[:] = self.units[self.units["roster_id"].argsort()]
+        self.units["id"] = self.units["roster_id"]
+        self.units["x"], self.units["y"] = (
+            self.env.battles[0].roster[axis][: len(self.units)] for axis in "xy"
+        )
         self.allies = self.units[: len(allies)]  # by type, then x, then y
         self.enemies = self.units[len(allies) :]
 

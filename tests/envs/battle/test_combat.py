@@ -30,11 +30,11 @@ class TestDamage:
         ("attacker", "victim", "hits"),
         [
             ("marine", "marine", 8),
-            ("stalker", "zealot", 17),
-            ("stalker", "stalker", 12),
+            ("stalker", "zealot", 13),
+            ("stalker", "stalker", 10),
             ("baneling", "zealot", 5),
             ("spine_crawler", "stalker", 6),
-            ("stalker", "spine_crawler", 25),
+            ("stalker", "spine_crawler", 19),
         ],
     )
     def test_hits_to_kill(self, skirmish, attacker, victim, hits):
@@ -47,11 +47,11 @@ class TestDamage:
     def test_armour_applies_only_to_what_passes_the_shield(self, skirmish):
         battle = skirmish([("stalker", 4, 4)], [("stalker", 28, 28)])
         victim = battle.enemies[0]
-        victim.shield = 18
+        victim.shield = 22
         hit(battle.env.battles[0], battle.allies[0], victim)
         assert (victim.shield, victim.life) == (4, 80)
         hit(battle.env.battles[0], battle.allies[0], victim)
-        assert (victim.shield, victim.life) == (0, 80 - (14 - 4 - 1))
+        assert (victim.shield, victim.life) == (0, 80 - (18 - 4 - 1))
 
     def test_a_hit_does_at_least_half_a_point(self, skirmish):
         battle = skirmish([("marine", 4, 4)], [("marauder", 28, 28)], units={"marauder": {"armour": 50}})
@@ -83,8 +83,8 @@ class TestDamage:
     def test_a_colossus_burns_a_line_across_its_fire(self, skirmish):
         enemies = [("dummy", 16, 16), ("dummy", 16, 17.5), ("dummy", 17, 16), ("dummy", 16, 14)]
         battle = skirmish([("colossus", 10, 16)], enemies)
-        battle.play(30, ATTACK)
-        assert (10_000 - battle.enemies["life"]).tolist() == [40, 20, 0, 0]
+        battle.play(22, ATTACK)
+        assert (10_000 - battle.enemies["life"]).tolist() == [30, 30, 0, 0]
 
 
 class TestAttacking:
@@ -128,7 +128,7 @@ class TestAttacking:
         battle.play(8, then)
         assert battle.enemies[0].life == 10_000 - damage
 
-    @pytest.mark.parametrize(("escape", "damage"), [(0.9, 10), (1.1, 0)])
+    @pytest.mark.parametrize(("escape", "damage"), [(0.9, 13), (1.1, 0)])
     def test_an_attack_that_has_begun_lands_within_the_slop(self, skirmish, escape, damage):
         battle = skirmish([("stalker", 10, 16)], [("dummy", 16, 16)])
         battle.until(lambda: battle.allies[0].windup == 1, ATTACK)
@@ -193,9 +193,9 @@ class TestEnemy:
         centroid = units["x"][0, 3:].mean() - 16, units["y"][0, 3:].mean() - 16
         assert centroid == pytest.approx((2.589, -0.157), abs=0.005)
 
-    @pytest.mark.parametrize(("enemy", "reach"), [("marine", 5.75), ("zealot", 5.875), ("stalker", 7)])
+    @pytest.mark.parametrize(("enemy", "reach"), [("marine", 6.25), ("zealot", 5.875), ("stalker", 7.5)])
     @pytest.mark.parametrize("margin", [-0.05, 0.05])
-    def test_scan_range_is_five_or_the_weapons(self, skirmish, enemy, reach, margin):
+    def test_scan_range_is_five_or_half_a_cell_past_the_weapons(self, skirmish, enemy, reach, margin):
         battle = skirmish([("marine", 10, 16)], [(enemy, 10 + reach + margin, 16)])
         battle.play(8, STOP)
         assert (battle.enemies[0].target == 0) == (margin < 0)
@@ -210,16 +210,59 @@ class TestEnemy:
         battle.play(24, STOP, WEST)
         assert battle.enemies[0].target == 0
 
-    def test_it_turns_on_whoever_attacks_it_for_as_long_as_they_do(self, skirmish):
+    def test_it_turns_on_whoever_attacks_it_and_then_stays(self, skirmish):
         battle = skirmish([("marine", 11, 17), ("marine", 12, 16)], [("marine", 16, 16)])
         for actions, target in [
             ((STOP, STOP), 1),
             ((ATTACK, STOP), 0),
             ((ATTACK, ATTACK), 0),
-            ((STOP, STOP), 1),
+            ((STOP, STOP), 0),
+            ((STOP, ATTACK), 1),
         ]:
             battle.play(8, *actions)
             assert battle.enemies[0].target == target
+
+    @pytest.mark.parametrize(("enemy", "near", "target"), [("zealot", 15.1, 0), ("marine", 12, 1)])
+    def test_only_a_melee_unit_leaves_a_target_in_range_for_an_attacker(self, skirmish, enemy, near, target):
+        # The attacker is in scan range, and cannot come within anyone's weapon range.
+        allies = [("dummy", 16, 21.85), ("marine", near, 16)]
+        battle = skirmish(allies, [(enemy, 16, 16)])
+        battle.play(8, STOP, STOP)
+        assert battle.enemies[0].target == 1
+        battle.play(8, ATTACK, STOP)
+        assert battle.enemies[0].target == target
+
+    def test_a_medivac_draws_fire_and_is_chased_past_a_marine_that_does_not_attack(self, skirmish):
+        battle = skirmish([("marine", 13, 18), ("medivac", 10.5, 16)], [("marine", 16, 16)])
+        battle.play(8, STOP, STOP)
+        assert battle.enemies[0].target == 1
+        battle.play(40, STOP, WEST)
+        assert apart(battle.enemies[0], battle.allies[1]) > 6.625
+        assert (battle.enemies[0].target, battle.allies[0].life) == (1, 45)
+
+    def test_a_colossus_goes_on_to_the_unit_nearest_its_last_target(self, skirmish):
+        allies = [("frail", 12, 16), ("marine", 9.5, 16), ("marine", 21, 16)]
+        battle = skirmish(allies, [("colossus", 16, 16)])
+        battle.until(lambda: battle.allies[0].life == 0, STOP, STOP, STOP)
+        battle.play(8, 0, STOP, STOP)
+        assert battle.enemies[0].target == 1
+
+    def test_enemies_are_listed_from_the_outside_in(self):
+        env = find_task("1c3s5z").open(400)
+        env.reset(np.arange(400, dtype=np.uint64))
+        enemies = env.battles["units"][:, 9:18]
+        seen = [set(np.nonzero(enemies["type_bit"] == bit)[1].tolist()) for bit in range(3)]
+        assert seen == [{0, 8}, {0, 1, 2, 3, 5, 6, 7, 8}, set(range(9))]  # colossus, stalkers, zealots
+        assert (enemies["max_life"] == np.array([200, 80, 100])[enemies["type_bit"]]).all()
+
+    def test_a_hit_does_its_damage_wherever_its_units_are_listed(self):
+        env = find_task("2s3z").open(1)
+        for seed in range(8):
+            env.reset(np.array([seed], np.uint64))
+            stalker, *_ = units = env.units(0)
+            for enemy in units[5:]:
+                hit(env.battles[0], stalker, enemy)
+                assert enemy.max_shield - enemy.shield == (18 if enemy.max_shield == 80 else 13)
 
     def test_a_hit_from_beyond_scan_range_draws_the_victim_and_its_near_friends(self, skirmish):
         battle = skirmish(
@@ -311,7 +354,7 @@ class TestMovement:
     def test_those_behind_walk_round_a_firing_line(self, skirmish):
         line = [("marine", 11, y) for y in (15.3, 16, 16.7)]
         battle = skirmish([("marine", 9, 16), *line], [("dummy", 16.7, 16)])
-        assert battle.until(lambda: battle.allies[0].cooldown > 0, *[ATTACK] * 4) < 40
+        assert battle.until(lambda: battle.allies[0].cooldown > 0, *[ATTACK] * 4) < 48
 
     def test_zerglings_take_the_ramp_where_a_colossus_takes_the_cliff(self, skirmish):
         arguments = {"terrain": "plateau", "enemy_order": {"kind": "hunt"}}

@@ -11,6 +11,7 @@ from emix.envs.tasks import find_task, map_names
 FINGERPRINTS = {
     "battle-1": "f1542ad15b0651d7",
     "battle-2": "3f12b6f012822459",
+    "battle-3": "5b00771782f5079f",
 }
 
 

@@ -1,7 +1,8 @@
 # Terrains, north row first: . walkable, # blocked, c cliff face that only a colossus can cross.
 # Source: cliff levels of the map files in oxwhirl/smac (commit d6aab33), cut to the playable area.
 # Only the south and east edges of band are confirmed by the game. Diagonal edges, and the cliff faces and
-# ramps of plateau, may be off by one cell.
+# ramps of plateau, may be off by one cell. A cliff face lies on the low side of its edge, as on band; that it is
+# one cell thick on plateau is fitted.
 band: |
   ################################
   ################################
@@ -245,14 +246,14 @@ plateau: |
   ################################
   ################################
   ################################
-  ###.cccc................cccc.###
-  ##..cccc................cccc..##
-  ##..cccc................cccc..##
+  ###.ccc..................ccc.###
+  ##..ccc..................ccc..##
   ##............................##
   ##............................##
   ##............................##
   ##............................##
-  ##..cccccccccccccccccccccccc..##
+  ##............................##
+  ##............................##
   ##..cccccccccccccccccccccccc..##
   ##............................##
   ##............................##

@@ -1,6 +1,7 @@
 # Times are normal-speed game seconds, distances are cells, and ranges run from edge to edge.
-# Source, unless a line says otherwise: the Core and Liberty catalogues of StarCraft II 4.10.0.75689
-# (SC2Mapster/SC2GameData). SMAC's maps load these, and not the ladder's balance that wikis quote.
+# Source, unless a line says otherwise: the catalogues of StarCraft II 4.10.0.75689 (SC2Mapster/SC2GameData), with
+# the ladder's balance. SMAC's maps name only the Liberty mod, but policies trained on them behave as under the
+# ladder's weapons. The allies are copies that each map holds (oxwhirl/smac), which keep Liberty's life and speed.
 # cooldown_scale is the number of game loops by which SMAC's state divides a cooldown (oxwhirl/smac).
 marine:
   life: 45
@@ -24,7 +25,7 @@ medivac:
   attributes: [armored, mechanical]
   moves: air
   radius: 0.75
-  speed: 2.75
+  speed: 2.75  # as the allies' copy; the ladder's 2.5 for the enemy's one is left out
   acceleration: 2.3125
   healer:
     life_per_second: 9
@@ -55,7 +56,7 @@ stalker:
   speed: 2.9531
   cooldown_scale: 35
   weapon:
-    {damage: 10, bonus: {armored: 4}, period: 1.44, windup: 0.167, range: 6, hits_air: true, missile_speed: 18.75}
+    {damage: 13, bonus: {armored: 5}, period: 1.87, windup: 0.167, range: 6, hits_air: true, missile_speed: 18.75}
 colossus:
   life: 200
   shield: 150
@@ -68,14 +69,15 @@ colossus:
   turning_rate: 999.8437  # of its turret
   cooldown_scale: 24
   weapon:
-    damage: 20
-    period: 2.2
+    damage: 10
+    bonus: {light: 5}
+    period: 1.5
     windup: 0.0832
-    range: 6
+    range: 7
     range_slop: 0
     arc: 90
-    # Fitted: a bystander is hit once. The catalogue suggests once by each beam, which overshoots the logs.
-    beams: {length: 2.5, radius: 0.15, sweep: 0.3432, splash_delay: 0.25, target_delay: 0.375}
+    # The target is taken to be hit as the beams cross it, half way through the sweep.
+    beams: {length: 2.5, radius: 0.15, sweep: 0.25, splash_delay: 0.25, target_delay: 0.125}
 zergling:
   life: 35
   life_per_second: 0.2734
@@ -94,15 +96,15 @@ baneling:
   # Against a structure, 80 that ignore armour: 82 against the one structure here.
   weapon: {damage: 20, bonus: {light: 15, structure: 62}, period: 0.833, windup: 0, range: 0.25, blast_radius: 2.2}
 hydralisk:
-  life: 80
+  life: 80  # as the allies' copy, and no enemy is a hydralisk; the ladder has 90
   life_per_second: 0.2734
   attributes: [light, biological]
   radius: 0.625
   inner_radius: 0.375
   speed: 2.25
   cooldown_scale: 10
-  # Its melee attack, of equal damage and period, is left out.
-  weapon: {damage: 12, period: 0.83, windup: 0.208, range: 5, hits_air: true, missile_speed: 40}
+  # Its melee attack, of equal damage and a period of 0.75, is left out.
+  weapon: {damage: 12, period: 0.825, windup: 0.208, range: 5, hits_air: true, missile_speed: 40}
 spine_crawler:
   life: 300
   life_per_second: 0.2734
@@ -114,7 +116,7 @@ spine_crawler:
   weapon:
     damage: 25
     bonus: {armored: 5}
-    period: 1.85  # fitted: the catalogue has 1.6 and the ladder 1.85, and only 1.85 agrees with the logs
+    period: 1.85
     windup: 0.3332
     range: 7
     range_slop: 0

@@ -8,7 +8,7 @@ from emix.envs.battle.records import Battle, Unit, rule
 @rule
 def hit(battle: Battle, attacker: Unit, victim: Unit) -> None:
     """Shields absorb first, without armour. Armour comes off what is left."""
-    damage = float(battle.damage[attacker.id, victim.id])
+    damage = float(battle.damage[attacker.roster_id, victim.roster_id])
     if victim.life <= 0 or damage < 0:
         return
     absorbed = min(damage, victim.shield)

@@ -9,7 +9,7 @@ from emix.envs.battle.engine.damage import explode_the_dead, recover
 from emix.envs.battle.engine.geometry import gap
 from emix.envs.battle.engine.healing import heal
 from emix.envs.battle.engine.movement import walk
-from emix.envs.battle.engine.targeting import think
+from emix.envs.battle.engine.targeting import can_hit, think
 from emix.envs.battle.engine.weapons import attack, fly_shots, follow_up
 from emix.envs.battle.records import ATTACK, HEAL, IDLE, MOVE, NOBODY, STOP, Battle, Unit, rule
 from emix.envs.streams import below
@@ -57,7 +57,7 @@ def _act(battle: Battle, routes: NDArray[Any], unit: Unit) -> None:
         return
     if unit.order != MOVE:
         target = battle.units[unit.target]
-        if unit.order == ATTACK and battle.damage[unit.id, target.id] >= 0 and attack(battle, unit, target):
+        if unit.order == ATTACK and can_hit(battle, unit, target) and attack(battle, unit, target):
             return
         if unit.order == HEAL and heal(battle, unit, target):
             return

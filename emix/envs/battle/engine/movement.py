@@ -36,7 +36,7 @@ def walk(battle: Battle, routes: NDArray[Any], unit: Unit, x: float, y: float) -
 
 @rule
 def _steer(battle: Battle, unit: Unit, x: float, y: float, reach: float) -> tuple[float, float]:
-    """Return the free direction nearest to (x, y), keeping to the side that the unit has chosen."""
+    """Return the free direction nearest to (x, y), on the side that the unit has chosen."""
     count, all_walking = 0, True
     for place in range(battle.n_living):
         other = battle.units[battle.living[place]]
@@ -50,12 +50,21 @@ def _steer(battle: Battle, unit: Unit, x: float, y: float, reach: float) -> tupl
         unit.detour = 0
         return x, y
     right_x, right_y = _skirt(battle, unit, count, x, y, reach, -1.0)
+    lead_of_left = (left_x - right_x) * x + (left_y - right_y) * y
     if unit.detour == 0:
-        unit.detour = 1 if left_x * x + left_y * y > right_x * x + right_y * y + TINY else -1
+        unit.detour, unit.side_changes = 1 if lead_of_left > TINY else -1, 0
+    elif -unit.detour * lead_of_left > battle.rules.change_sides and _may_change_sides(battle, unit):
+        unit.detour, unit.side_changes = -unit.detour, unit.side_changes + 1
     free_x, free_y = (left_x, left_y) if unit.detour == 1 else (right_x, right_y)
     # Walkers only lean away from each other, and shoulder past.
     swerve = battle.rules.swerve if all_walking else 1.0
     return direction(x + swerve * (free_x - x), y + swerve * (free_y - y))
+
+
+@rule
+def _may_change_sides(battle: Battle, unit: Unit) -> bool:
+    """Without a limit it would dither behind a line for ever. A melee unit keeps its side, to surround."""
+    return not unit.weapon.is_melee and unit.side_changes < battle.rules.max_side_changes
 
 
 @rule

@@ -10,43 +10,37 @@ from emix.envs.streams import below, uniform
 def spawn(battle: Battle) -> None:
     battle.loop = battle.steps = battle.n_shots = 0
     battle.n_living = battle.n_units
+    _list_units(battle)
     for index in range(battle.n_units):
         battle.living[index] = index
-        unit = battle.units[index]
-        _revive(battle, unit)
-    first = battle.n_allies
-    for end in range(first + 1, battle.n_units + 1):
-        if end == battle.n_units or battle.units[end].first_of_kind != first:
-            _shuffle_places(battle, first, end)
-            first = end
+        _revive(battle, battle.units[index])
     if battle.enemies_march:
         _plan_march(battle)
 
 
 @rule
-def _shuffle_places(battle: Battle, first: int, end: int) -> None:
-    """The game lists like enemies in an order that varies, with the one placed first at either end."""
-    for index in range(first + 2, end):
-        _swap_places(battle.units[index], battle.units[first + 1 + below(battle.stream, 0, index - first)])
-    if below(battle.stream, 0, 2):
-        _swap_places(battle.units[first], battle.units[end - 1])
+def _list_units(battle: Battle) -> None:
+    """The game lists the enemies from the outside in: each, as placed, takes the first or last free id.
 
-
-@rule
-def _swap_places(unit: Unit, other: Unit) -> None:
-    unit.x, unit.y, other.x, other.y = other.x, other.y, unit.x, unit.y
-    unit.rank, other.rank = other.rank, unit.rank
+    That gives the four orders of the 3m recording, and the types that the game's policies saw at each id.
+    """
+    first, last = 0, battle.n_units - 1
+    for roster_id in range(battle.n_units):
+        if roster_id >= battle.n_allies and below(battle.stream, 0, 2):
+            index, last = last, last - 1
+        else:
+            index, first = first, first + 1
+        battle.units[index] = battle.roster[roster_id]
+        battle.units[index].id = index
 
 
 @rule
 def _revive(battle: Battle, unit: Unit) -> None:
-    unit.x, unit.y, unit.rank = unit.start_x, unit.start_y, unit.start_rank
     unit.life, unit.shield, unit.energy = unit.max_life, unit.max_shield, unit.healer.start_energy
     unit.facing_x, unit.facing_y = 0.0, -1.0
-    unit.cooldown = unit.pace = unit.chase_x = unit.chase_y = 0.0
-    unit.stance, unit.follow_up, unit.fired_on = IDLE, 0, NOBODY
+    unit.stance, unit.fired_on = IDLE, NOBODY
     unit.fired_at = unit.hurt_at = unit.healed_at = unit.called_at = unit.engaged_at = LONG_AGO
-    unit.provoked, unit.crowded = False, True
+    unit.crowded = True
     unit.primed = unit.weapon.effect == BLAST
     unit.marching = unit.is_enemy and battle.enemies_march
     unit.next_scan = below(battle.stream, 0, int(battle.rules.scan_period))

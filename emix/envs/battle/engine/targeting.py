@@ -8,7 +8,7 @@ import math
 from emix.envs.battle.engine.geometry import gap, length
 from emix.envs.battle.engine.healing import choose_patient
 from emix.envs.battle.engine.orders import order_move, order_stop, order_target
-from emix.envs.battle.records import NOBODY, STOP, Battle, Unit, rule
+from emix.envs.battle.records import BEAMS, NOBODY, STOP, Battle, Unit, rule
 
 
 @rule
@@ -23,7 +23,7 @@ def think(battle: Battle, unit: Unit) -> None:
             order_target(unit, choice)
             if is_first:  # the pause after a kill outlasts the choice of the next target
                 unit.chase_x, unit.chase_y, unit.busy_until = unit.x, unit.y, stands_until
-            unit.engaged_at, unit.provoked = battle.loop, battle.units[choice].target == unit.id
+            unit.engaged_at = battle.loop
         elif unit.target != NOBODY:
             order_stop(unit)
     if unit.order == STOP and unit.marching and battle.loop >= unit.busy_until:
@@ -32,65 +32,63 @@ def think(battle: Battle, unit: Unit) -> None:
 
 @rule
 def _choose_target(battle: Battle, unit: Unit) -> int:
-    """Keep a target that is in range, unless another unit in range is attacking this one and it is not.
+    """Prefer a threat, then a unit in weapon range, then the present target, then the nearest.
 
-    A target that stops attacking this unit loses its hold on it, and the choice is made afresh. An order to
-    attack counts, whether or not a shot has been fired.
+    A target that is neither a threat nor in range has no hold, and one that is a threat keeps its place
+    beyond scan range, as far as the leash.
     """
-    if unit.target != NOBODY and gap(unit, battle.units[unit.target]) <= unit.weapon.range:
-        if battle.units[unit.target].target == unit.id:
-            return unit.target
-        if not unit.provoked and not _is_attacked_from_within_range(battle, unit):
-            return unit.target
-    choice = _best_in_scan_range(battle, unit)
-    return choice if choice != NOBODY else _nearest_to_chase(battle, unit)
-
-
-@rule
-def _is_attacked_from_within_range(battle: Battle, unit: Unit) -> bool:
-    for index in range(battle.n_allies):
-        other = battle.units[index]
-        if (
-            other.target == unit.id
-            and _can_hit(battle, unit, other)
-            and gap(unit, other) <= unit.weapon.range
-        ):
-            return True
-    return False
-
-
-@rule
-def _best_in_scan_range(battle: Battle, unit: Unit) -> int:
-    """Prefer a unit in weapon range, then one that is attacking this unit, then the nearest."""
-    reach = math.inf if battle.enemies_hunt else max(battle.rules.scan_range, unit.weapon.range)
+    reach = math.inf if battle.enemies_hunt else unit.weapon.scan_range
+    # A colossus's turret looks for the unit nearest to its last target.
+    origin = battle.units[unit.fired_on] if unit.weapon.effect == BEAMS and unit.fired_on != NOBODY else unit
     best, best_priority, best_gap = NOBODY, -1, 0.0
     for index in range(battle.n_allies):
         other = battle.units[index]
+        if not can_hit(battle, unit, other):
+            continue
         apart = gap(unit, other)
-        if apart <= reach and _can_hit(battle, unit, other):
-            priority = 2 * (apart <= unit.weapon.range) + (other.target == unit.id)
+        in_range = apart <= unit.weapon.range
+        is_threat = _threatens(other, unit, in_range)
+        holds = index == unit.target and (in_range or is_threat)
+        if apart <= reach or (holds and _is_on_leash(battle, unit)):
+            priority = 4 * is_threat + 2 * in_range + holds
+            if origin.id != unit.id:
+                apart = gap(origin, other)
             if priority > best_priority or (priority == best_priority and apart < best_gap):
                 best, best_priority, best_gap = index, priority, apart
-    return best
+    return best if best != NOBODY else _nearest_to_chase(battle, unit)
+
+
+@rule
+def _threatens(ally: Unit, unit: Unit, in_range: bool) -> bool:
+    """An order to attack counts, even before a shot. The maps flag their medivac as always a threat.
+
+    Only a melee unit walks to an attacker. In the recording, a marine stays with a target that it can hit.
+    """
+    return ally.heals or (ally.target == unit.id and (in_range or unit.weapon.is_melee))
+
+
+@rule
+def _is_on_leash(battle: Battle, unit: Unit) -> bool:
+    return length(unit.x - unit.chase_x, unit.y - unit.chase_y) <= battle.rules.leash
 
 
 @rule
 def _nearest_to_chase(battle: Battle, unit: Unit) -> int:
     """Beyond scan range a unit follows only its target, on a leash, and those who lately raised an alarm."""
-    on_leash = length(unit.x - unit.chase_x, unit.y - unit.chase_y) <= battle.rules.leash
+    on_leash = _is_on_leash(battle, unit)
     nearest, nearest_gap = NOBODY, math.inf
     for index in range(battle.n_allies):
         other = battle.units[index]
         is_remembered = battle.loop - battle.alarmed_at[unit.id, index] <= battle.rules.attacker_memory
         is_wanted = is_remembered or (index == unit.target and on_leash)
-        if is_wanted and _can_hit(battle, unit, other) and gap(unit, other) < nearest_gap:
+        if is_wanted and can_hit(battle, unit, other) and gap(unit, other) < nearest_gap:
             nearest, nearest_gap = index, gap(unit, other)
     return nearest
 
 
 @rule
-def _can_hit(battle: Battle, unit: Unit, other: Unit) -> bool:
-    return other.life > 0 and battle.damage[unit.id, other.id] >= 0
+def can_hit(battle: Battle, unit: Unit, other: Unit) -> bool:
+    return other.life > 0 and battle.damage[unit.roster_id, other.roster_id] >= 0
 
 
 @rule

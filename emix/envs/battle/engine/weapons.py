@@ -5,6 +5,7 @@ from emix.envs.battle.engine.geometry import direction, gap, length, turn
 from emix.envs.battle.records import (
     BEAMS,
     BLAST,
+    IDLE,
     MAX_SHOTS,
     MISSILE,
     PLANTED,
@@ -22,7 +23,8 @@ def attack(battle: Battle, unit: Unit, target: Unit) -> bool:
     beyond_range = gap(unit, target) - weapon.range
     if unit.windup == 0 and beyond_range > 0 and battle.loop >= unit.busy_until:
         return False
-    unit.stance = PLANTED
+    # One that only waits out its backswing lets its friends push past.
+    unit.stance = IDLE if unit.windup == 0 and beyond_range > 0 else PLANTED
     way_x, way_y = direction(target.x - unit.x, target.y - unit.y)
     is_facing = turn(unit, way_x, way_y) >= weapon.arc_cosine
     if unit.windup > 0:
@@ -53,8 +55,7 @@ def _fire(battle: Battle, unit: Unit, target: Unit) -> None:
         unit.line_x, unit.line_y = -way_y, way_x
         for index in range(battle.n_units):
             battle.burnt[unit.id, index] = index == target.id
-        for _ in range(2):  # both beams strike the target
-            _launch(battle, unit, target, weapon.target_delay)
+        _burn(battle, unit, target, weapon.target_delay)
     else:
         hit(battle, unit, target)
 
@@ -72,7 +73,7 @@ def follow_up(battle: Battle, unit: Unit) -> None:
 
 @rule
 def _sweep(battle: Battle, unit: Unit) -> None:
-    """Move two beams, from opposite ends, along the line through the aim point. A bystander burns once."""
+    """Move two beams, from opposite ends, along the line through the aim point."""
     weapon = unit.weapon
     stretch = weapon.beam_length / weapon.follow_up
     middle = abs(weapon.beam_length / 2 - (unit.follow_up + 0.5) * stretch)
@@ -84,7 +85,13 @@ def _sweep(battle: Battle, unit: Unit) -> None:
             past_the_beam = max(0.0, abs(abs(along) - middle) - stretch / 2)
             if length(past_the_beam, across) <= weapon.splash_radius + other.radius:
                 battle.burnt[unit.id, other.id] = True
-                _launch(battle, unit, other, weapon.splash_delay)
+                _burn(battle, unit, other, weapon.splash_delay)
+
+
+@rule
+def _burn(battle: Battle, unit: Unit, victim: Unit, delay: int) -> None:
+    for _ in range(2):  # once by each beam
+        _launch(battle, unit, victim, delay)
 
 
 @rule

@@ -25,7 +25,7 @@ def observe(battle: Battle, obs: NDArray[Any], state: NDArray[Any], available: N
             for at in range(obs.shape[1]):
                 state[agent * obs.shape[1] + at] = obs[agent, at]
     else:
-        _write_state(battle, state)
+        write_state(battle, state)
 
 
 @rule
@@ -95,7 +95,7 @@ def _write_sighting(battle: Battle, unit: Unit, other: Unit, out: NDArray[Any], 
 
 
 @rule
-def _write_state(battle: Battle, out: NDArray[Any]) -> None:
+def write_state(battle: Battle, out: NDArray[Any]) -> None:
     layout = battle.layout
     for at in range(len(out)):
         out[at] = 0

@@ -1,0 +1,275 @@
+"""The members of SMAC's `StarCraft2Env` that describe a battle, for clients that read them."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env_args import FIXED
+from emix.envs.battle.interface.actions import MOVE_X, MOVE_Y
+from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, SHOOT_RANGE, SIGHT_RANGE, layout_of
+from emix.envs.battle.interface.observations import SURROUNDING_X, SURROUNDING_Y, write_state
+from emix.envs.battle.records import AIR, OPEN
+from emix.envs.battle.scenario import type_names
+from emix.envs.single import SingleEnv
+from emix.envs.tasks import Task
+
+# The game's ids of its own units, which the enemies are. Source: pysc2's `lib/units.py`.
+STOCK_TYPES = {
+    "colossus": 4,
+    "baneling": 9,
+    "marine": 48,
+    "marauder": 51,
+    "medivac": 54,
+    "zealot": 73,
+    "stalker": 74,
+    "spine_crawler": 98,
+    "zergling": 105,
+    "hydralisk": 107,
+}
+# A map's own units follow the game's, from a number that differs between its versions.
+FIRST_ALLY_TYPE, FIRST_OWN_ENEMY_TYPE = 1970, 3000
+# SMAC's name for a map, by its allies' types.
+MAP_TYPES = {
+    ("marine",): "marines",
+    ("marauder", "marine", "medivac"): "MMM",
+    ("stalker", "zealot"): "stalkers_and_zealots",
+    ("colossus", "stalker", "zealot"): "colossi_stalkers_zealots",
+    ("stalker",): "stalkers",
+    ("zealot",): "zealots",
+    ("hydralisk",): "hydralisks",
+    ("baneling", "zergling"): "bane",
+    ("colossus",): "colossus",
+}
+
+
+class Position(NamedTuple):
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class UnitReport:
+    """A unit at one step, under the names of the game's `Unit` message."""
+
+    tag: int
+    unit_type: int
+    owner: int
+    pos: Position
+    facing: float
+    radius: float
+    is_flying: bool
+    health: float
+    health_max: float
+    shield: float
+    shield_max: float
+    energy: float
+    energy_max: float
+    weapon_cooldown: float
+
+
+class SingleBattle(SingleEnv):
+    _env: BattleEnv
+
+    n_actions_no_attack = FIRST_TARGET
+    n_actions_move = FIRST_TARGET - FIRST_MOVE
+    n_obs_pathing = len(SURROUNDING_X)
+
+    def __init__(self, task: Task, seed: int | None) -> None:
+        super().__init__(task, seed)
+        scenario = self._env.scenario
+        layout, self._args = layout_of(scenario), scenario.env_args
+        vars(self).update(FIXED | self._args.model_dump(exclude={"step_mul", "move_amount"}))
+        self.obs_own_health = self._args.obs_own_health or self._args.obs_all_health
+
+        self.n_enemies = len(self._env.unit_names) - self.n_agents
+        self.shield_bits_ally, self.shield_bits_enemy = int(layout.ally_shields), int(layout.enemy_shields)
+        self.unit_type_bits, self.max_reward = layout.type_bits, layout.max_reward
+        self.ally_state_attr_names, self.enemy_state_attr_names = self._env.state_features
+        self.map_x, self.map_y = scenario.size
+        self.max_distance_x, self.max_distance_y = layout.playable_width, layout.playable_height
+        self.pathing_grid = self._env.battles[0].cells[: self.map_x, : self.map_y] == OPEN
+
+        allies, enemies = type_names(scenario.allies), type_names(scenario.enemies)
+        self.map_type = MAP_TYPES.get(tuple(allies), "custom")
+        self._ally_types = {name: FIRST_ALLY_TYPE + place for place, name in enumerate(allies)}
+        self._enemy_types = {name: FIRST_OWN_ENEMY_TYPE + i for i, name in enumerate(enemies)} | STOCK_TYPES
+        vars(self).update({f"{name}_id": self._ally_types.get(name, 0) for name in STOCK_TYPES})
+
+        self.last_action = np.zeros((self.n_agents, self.n_actions))
+        self.reward = 0.0
+        self._reports: list[UnitReport] | None = []  # None until a client asks for this step's
+        self._units_before: NDArray[Any] | None = None
+
+    def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
+        self._reports = self._units_before = None
+        self.last_action = np.zeros_like(self.last_action)
+        return super().reset()
+
+    def step(self, actions: Iterable[Any]) -> tuple[float, bool, dict[str, Any]]:
+        was_running, before = self._env.running[0], self._env.units(0).copy()
+        self.reward, is_over, info = super().step(actions)
+        if was_running:
+            self._reports, self._units_before = None, before
+            self.last_action = np.eye(self.n_actions)[self._env.units(0)["last_action"][: self.n_agents]]
+        return self.reward, is_over, info
+
+    @property
+    def agents(self) -> dict[int, UnitReport]:
+        return dict(enumerate(self._units()[: self.n_agents]))
+
+    @property
+    def enemies(self) -> dict[int, UnitReport]:
+        return dict(enumerate(self._units()[self.n_agents :]))
+
+    @property
+    def previous_ally_units(self) -> dict[int, UnitReport] | None:
+        return self._previous(slice(self.n_agents))
+
+    @property
+    def previous_enemy_units(self) -> dict[int, UnitReport] | None:
+        return self._previous(slice(self.n_agents, None))
+
+    @property
+    def death_tracker_ally(self) -> NDArray[np.float64]:
+        return self._deaths()[: self.n_agents]
+
+    @property
+    def death_tracker_enemy(self) -> NDArray[np.float64]:
+        return self._deaths()[self.n_agents :]
+
+    def get_unit_by_id(self, a_id: int) -> UnitReport:
+        return self.agents[a_id]
+
+    def get_unit_types(self) -> list[int] | None:
+        return [unit.unit_type for unit in self._units()] or None
+
+    def get_unit_type_id(self, unit: UnitReport, ally: bool) -> int:
+        return int(self._record(unit).type_bit)
+
+    def unit_shoot_range(self, agent_id: int) -> int:
+        return int(SHOOT_RANGE)
+
+    def unit_sight_range(self, agent_id: int) -> int:
+        return int(SIGHT_RANGE)
+
+    def unit_max_cooldown(self, unit: UnitReport) -> float:
+        """SMAC knows only the allies' types, and takes any enemy for a marine."""
+        return 15 if unit.owner == 2 else unit.energy_max or float(self._record(unit).cooldown_scale)
+
+    def unit_max_shield(self, unit: UnitReport) -> float | None:
+        return unit.shield_max or None
+
+    def only_medivac_left(self, ally: bool) -> bool:
+        if not self._env.battles[0].layout.has_healers:
+            return False
+        side = self.agents if ally else self.enemies
+        heals = [bool(self._record(unit).heals) for unit in side.values() if unit.health > 0]
+        return all(heals) and (ally or bool(heals))
+
+    @staticmethod
+    def distance(x1: float, y1: float, x2: float, y2: float) -> float:
+        return math.hypot(x2 - x1, y2 - y1)
+
+    def check_bounds(self, x: float, y: float) -> bool:
+        return 0 <= x < self.map_x and 0 <= y < self.map_y
+
+    def can_move(self, unit: UnitReport, direction: int) -> bool:
+        """The directions are north, south, east and west, from 0."""
+        probe = self._args.move_amount / 2
+        x, y = int(unit.pos.x + probe * MOVE_X[direction]), int(unit.pos.y + probe * MOVE_Y[direction])
+        return self.check_bounds(x, y) and bool(self.pathing_grid[x, y])
+
+    def get_surrounding_points(self, unit: UnitReport, include_self: bool = False) -> list[tuple[int, int]]:
+        x, y, reach = int(unit.pos.x), int(unit.pos.y), self._args.move_amount
+        ways = zip(SURROUNDING_X, SURROUNDING_Y, strict=True)
+        return [(int(x + reach * dx), int(y + reach * dy)) for dx, dy in ways] + [(x, y)] * include_self
+
+    def get_surrounding_pathing(self, unit: UnitReport) -> list[int]:
+        points = self.get_surrounding_points(unit)
+        return [int(not self.check_bounds(x, y) or self.pathing_grid[x, y]) for x, y in points]
+
+    def get_visibility_matrix(self) -> NDArray[np.bool_]:
+        """Return who sees whom, [agents, agents + enemies]. Nobody sees itself."""
+        units = self._env.units(0)
+        places, lives = units["x"] + 1j * units["y"], units["life"] > 0
+        sees = (abs(places[:, None] - places) < SIGHT_RANGE) & lives[:, None] & lives
+        np.fill_diagonal(sees, False)
+        return sees[: self.n_agents]
+
+    def get_obs_move_feats_size(self) -> int:
+        return self.n_actions_move + self._args.obs_pathing_grid * self.n_obs_pathing
+
+    def get_obs_enemy_feats_size(self) -> tuple[int, int]:
+        return self.n_enemies, self._sighting_size(self.shield_bits_enemy)
+
+    def get_obs_ally_feats_size(self) -> tuple[int, int]:
+        last_action = self._args.obs_last_action * self.n_actions
+        return self.n_agents - 1, self._sighting_size(self.shield_bits_ally) + last_action
+
+    def get_obs_own_feats_size(self) -> int:
+        health = self.obs_own_health * (1 + self.shield_bits_ally)
+        return health + self.unit_type_bits + self._args.obs_timestep_number
+
+    def get_ally_num_attributes(self) -> int:
+        return len(self.ally_state_attr_names)
+
+    def get_enemy_num_attributes(self) -> int:
+        return len(self.enemy_state_attr_names)
+
+    def get_state_dict(self) -> dict[str, Any]:
+        allies_end = self.n_agents * self.get_ally_num_attributes()
+        enemies_end = allies_end + self.n_enemies * self.get_enemy_num_attributes()
+        # Not `get_state`, which may hold the observations in its place.
+        state, battle = np.zeros(enemies_end + self.last_action.size + 1), self._env.battles[0]
+        write_state(battle, state)
+        parts: dict[str, Any] = {
+            "allies": state[:allies_end].reshape(self.n_agents, -1),
+            "enemies": state[allies_end:enemies_end].reshape(self.n_enemies, -1),
+        }
+        if self._args.state_last_action:
+            parts["last_action"] = self.last_action
+        if self._args.state_timestep_number:
+            parts["timestep"] = float(state[-1])
+        return parts
+
+    def _sighting_size(self, shield_bits: int) -> int:
+        return 4 + self._args.obs_all_health * (1 + shield_bits) + self.unit_type_bits
+
+    def _deaths(self) -> NDArray[np.float64]:
+        return ((self._env.units(0)["life"] <= 0) & self._has_been_reset).astype(float)
+
+    def _units(self) -> list[UnitReport]:
+        if self._reports is None:
+            self._reports = [self._report(unit) for unit in self._env.units(0)]
+        return self._reports
+
+    def _previous(self, side: slice) -> dict[int, UnitReport] | None:
+        before = self._units_before
+        return None if before is None else dict(enumerate(map(self._report, before[side])))
+
+    def _record(self, unit: UnitReport) -> Any:
+        return self._env.units(0)[unit.tag - 1]
+
+    def _report(self, unit: Any) -> UnitReport:
+        types = self._enemy_types if unit.is_enemy else self._ally_types
+        return UnitReport(
+            tag=int(unit.id) + 1,
+            unit_type=types[self._env.unit_names[unit.roster_id]],
+            owner=2 if unit.is_enemy else 1,
+            pos=Position(float(unit.x), float(unit.y)),
+            facing=math.atan2(unit.facing_y, unit.facing_x) % math.tau,
+            radius=float(unit.radius),
+            is_flying=bool(unit.moves == AIR),
+            health=float(unit.life),
+            health_max=float(unit.max_life),
+            shield=float(unit.shield),
+            shield_max=float(unit.max_shield),
+            energy=float(unit.energy),
+            energy_max=float(unit.healer.max_energy),
+            weapon_cooldown=max(0.0, float(unit.cooldown)),
+        )

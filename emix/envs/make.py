@@ -1,0 +1,29 @@
+"""`emix.make_env`."""
+
+import os
+from numbers import Integral
+from typing import Any
+
+from emix.envs.battle.smac_env import SingleBattle
+from emix.envs.single import SingleEnv
+from emix.envs.tasks import find_task
+from emix.errors import EmixError
+
+
+def make_env(
+    task: str | os.PathLike[str] | None = None, seed: int | None = None, **env_args: Any
+) -> SingleEnv:
+    """Return one environment of `task`: a map's name, a map file or a grid task's name.
+
+    `env_args` are the task's settings. A battle takes the keys of PyMARL's `sc2.yaml`, `map_name` included.
+    """
+    map_name = env_args.pop("map_name", None)
+    reference = task or map_name
+    if not isinstance(reference, str | os.PathLike):
+        raise EmixError("make_env needs the name of a task, as in make_env('3m').")
+    if map_name not in (None, reference):
+        raise EmixError(f"The task is {task!r} but map_name is {map_name!r}. Give only one of them.")
+    if seed is not None and (not isinstance(seed, Integral) or isinstance(seed, bool) or seed < 0):
+        raise EmixError(f"The seed should be None or a whole number from 0, not {seed!r}.")
+    found = find_task(os.fspath(reference), options=env_args)
+    return (SingleBattle if found.family == "battle" else SingleEnv)(found, seed)

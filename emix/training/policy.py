@@ -1,0 +1,119 @@
+"""A trained agent network and its task, from one of our runs or from a PyMARL checkpoint."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from emix.envs.protocol import BatchEnv
+from emix.envs.tasks import Task, find_task, map_names
+from emix.errors import EmixError
+from emix.learning.agent import Actor, Agent
+from emix.learning.choices import greedy
+from emix.learning.settings import Settings
+from emix.schema import parse
+from emix.training import pymarl
+from emix.training.folder import RunFolder
+from emix.training.record import Done, RunConfig
+from emix.training.rollout import Outcome, Player
+from emix.training.tensor_files import read_arrays
+from emix.training.trained import require_trust
+
+
+@dataclass
+class Policy:
+    """Call `reset` before each episode, and `act` at each step."""
+
+    task: Task
+    agent: Agent = field(repr=False)
+    run: tuple[RunConfig, Done] | None = field(default=None, repr=False)  # None for PyMARL's
+
+    def __post_init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the episode so far."""
+        self._actor: Actor | None = None
+        self._actions = np.full((1, self.agent.spec.n_agents), -1)
+
+    def act(self, obs: ArrayLike, avail_actions: ArrayLike) -> list[int]:
+        """Return each agent's greedy action, given an environment's `get_obs` and `get_avail_actions`."""
+        spec = self.agent.spec
+        seen, available = np.array([obs], np.float32), np.array([avail_actions], np.bool_)
+        wanted = (spec.n_agents, spec.obs_size), (spec.n_agents, spec.n_actions)
+        if (given := (seen.shape[1:], available.shape[1:])) != wanted:
+            raise EmixError(f"On {self.task.name}, act takes arrays shaped {wanted}, and not {given}.")
+        self._actor = self._actor or self.agent.actor(1)
+        self._actions[:] = greedy(self._actor(seen, self._actions, np.ones(1, np.bool_)), available)
+        return self._actions[0].tolist()
+
+    def play(
+        self, env: BatchEnv, seeds: ArrayLike, on_step: Callable[[], None] | None = None
+    ) -> list[Outcome]:
+        return Player(env, self.agent).evaluate(np.asarray(seeds, np.uint64), on_step)
+
+
+def load_policy(
+    path: str | os.PathLike[str],
+    task: str | os.PathLike[str] | None = None,
+    *,
+    inputs: str | Sequence[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    backend: str | None = None,
+    trust: bool = False,
+) -> Policy:
+    """Load a finished run's folder, or PyMARL's `agent.th` or the folder that holds it.
+
+    Args:
+        task: What to play. By default the run's own, or for PyMARL's the config's or the one map that fits.
+        inputs: For PyMARL's, the blocks of its input in order, as in "obs,last_action,agent_id".
+        config: For PyMARL's, its run's `config.json`. By default the one beside it, if there is one.
+        backend: "sim" or "sc2". By default the run's own, and "sim" for PyMARL's.
+        trust: Import the task's module that a run's folder names.
+    """
+    path, reference = Path(path).expanduser(), None if task is None else os.fspath(task)
+    if checkpoint := _checkpoint_at(path):
+        config_file = None if config is None else Path(config).expanduser()
+        return Policy(*pymarl.load_agent(checkpoint, reference, backend or "sim", inputs, config_file))
+    if inputs or config:
+        raise EmixError(f"--inputs and --config describe a PyMARL checkpoint, and {path} is not one.")
+    return _load_run(RunFolder(path), reference, backend, trust)
+
+
+def _checkpoint_at(path: Path) -> Path | None:
+    if not path.is_dir():
+        return path if path.exists() or path.suffix in (".th", ".npz") else None
+    if (path / pymarl.AGENT_FILE).exists():
+        return path / pymarl.AGENT_FILE
+    if steps := sorted(path.glob(f"*/{pymarl.AGENT_FILE}"), key=lambda file: (len(str(file)), file)):
+        raise EmixError(f"{path} holds PyMARL's checkpoints by step. Give one of them, such as {steps[-1]}.")
+    return None
+
+
+def _load_run(run: RunFolder, reference: str | None, backend: str | None, trust: bool) -> Policy:
+    config, done = run.finished()
+    task = config.task
+    require_trust(task.runs_user_code and not reference, trust, run.config_file)
+    # SMAC's maps are played as this version defines them, not with the figures that an earlier one stored.
+    is_smac_map = task.family == "battle" and task.name in map_names()
+    if reference or is_smac_map or backend not in (None, task.backend):
+        options = task.definition.get("env_args") or {}
+        if not isinstance(options, dict):
+            raise EmixError(f"{run.config_file}: env_args should hold keys with values.")
+        task = find_task(reference or task.name, backend or task.backend, options)
+
+    weights, _ = read_arrays(run.weights_file)
+    settings = parse(Settings, {"rnn_hidden_dim": config.settings.get("rnn_hidden_dim")}, run.config_file)
+    agent = Agent(task.spec(), settings)
+    try:
+        agent.load_state_dict({name: torch.tensor(weights[f"agent.{name}"]) for name in agent.state_dict()})
+    except (KeyError, RuntimeError):
+        raise EmixError(
+            f"{run.weights_file} does not fit the standard agent network for {task.name}."
+            + f" It was trained on {config.task.name}." * (task.name != config.task.name)
+        ) from None
+    return Policy(task, agent, (config, done))
