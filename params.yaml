@@ -37,8 +37,8 @@ studies:
       predator_prey:
         algorithms: [emix, qmix]
         tasks: [predator_prey_easy]
-        # Chosen on QMIX alone. At the task's own penalty of 0.5 it learns only to avoid the prey.
-        set: &prey_rules {task.lone_penalty: 0.1}
+        # Chosen on QMIX alone, so that its return is positive with 3 prey and falls as they grow in number.
+        set: &prey_rules {task.lone_penalty: 0.1, task.total_reward: 15}
       beta_grid:
         algorithms: [emix]
         tasks: [3s_vs_3z]

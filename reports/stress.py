@@ -6,7 +6,9 @@
 # The paper raises the number of opponents from 3 to 20, and reports that QMIX's return falls steadily while
 # EMIX's falls less and stays positive. **Its rules are not public, so ours are a stand-in**, and our returns
 # cannot be set beside its figure. Here it takes two predators to catch a prey, and one that comes near alone
-# is penalised. More prey thus bring more penalties and more to catch.
+# is penalised. The built-in studies share one total reward among the prey, so more prey bring more penalties
+# and no more to gain. Those rules were chosen so that QMIX's return falls, which is therefore the premise of
+# this test and no verdict on the paper. A study may also pay for each prey, and then returns rise.
 
 # %%
 from emix.analysis.page import show

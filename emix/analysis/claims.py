@@ -114,16 +114,6 @@ CLAIMS: dict[str, list[Claim]] = {
     ],
     "Predator-prey": [
         Claim(
-            "QMIX's return falls with more prey",
-            source="Appendix E.3",
-            paper="a steady fall from 3 to 20 prey",
-            quantity="QMIX's change of return per prey",
-            parts=partial(evidence.prey_slope, {"qmix": 1.0}),
-            needs=f"QMIX {PREY_NEEDS}",
-            below=0,
-            digits=2,
-        ),
-        Claim(
             "More prey hurt EMIX less than QMIX",
             source="Appendix E.3",
             paper="falls less than QMIX",

@@ -48,7 +48,6 @@ CASES = {
     "Armijo's search is as good as β = 0.01": (on_3m("emix beta_tuning=armijo", "emix"), 0, -0.1, -0.05),
     "Automatic tuning is as good as β = 0.01": (on_3m(AUTO[0], "emix"), 0, -0.1, -0.05),
     "Automatic tuning ends near 0.01": (logging(AUTO, lambda x: {"surprise/beta": 10**x}), -2, -3, -2.5),
-    "QMIX's return falls with more prey": (on_prey({"qmix": 1}), -1, 1, 0),
     "More prey hurt EMIX less than QMIX": (on_prey({"emix": 1, "qmix": 2}), -1, 1, 0),
     "EMIX's return is positive at 20 prey": (on_prey({"emix": 1}), 1, -1, 0),
     "The surprise term itself brings a gain": (on_3m("emix", "emix beta=0"), 0.1, -0.1, 0),

@@ -163,3 +163,20 @@ def test_an_episode_depends_on_its_seed_alone(name):
     assert used.frame(2) == idle
     with pytest.raises(ValueError, match="out of range"):
         used.step(actions[0] + 6)
+
+
+@pytest.mark.parametrize("prey", [3, 20])
+def test_a_total_reward_is_shared_among_the_prey(prey):
+    env, total = started(prey, 20, total_reward=15, lone_penalty=0, step_cost=0), np.zeros(20)
+    while (playing := env.running.copy()).any():
+        env.step(np.array([chase(env.frame(slot)) if playing[slot] else [4] * 3 for slot in range(20)]))
+        total += playing * env.reward
+    caught = np.array([env.frame(slot).prey.count(None) for slot in range(20)])
+    assert caught.max() == prey
+    np.testing.assert_allclose(total, 15 * caught / prey)
+    assert env.version != started(prey, 1).version
+
+
+def test_the_two_kinds_of_reward_are_not_given_together():
+    with pytest.raises(EmixError, match="Keep one"):
+        started(3, 1, total_reward=15, capture_reward=5)

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from emix.analysis import plots
+from emix.analysis import evidence, plots
 from emix.analysis.canvas import GREY, canvas, finish
 from emix.analysis.estimates import mean_interval
 from emix.analysis.names import prey_count
-from emix.analysis.page import Block, grid, join
+from emix.analysis.page import Block, grid, join, note
 from emix.analysis.report import Report
 from emix.analysis.results import Group, Scope, by_algorithm, by_task, common_steps
 from emix.analysis.sections.common import each_scope, score_table, scored, source
-from emix.analysis.wording import span
+from emix.analysis.wording import interval, number, span
 
 
 def predator_prey(report: Report) -> Block:
     def build(_: Scope, groups: list[Group]) -> Block:
         figures = [_against_prey(report, scored(groups)), *_curves(report, groups)]
-        return join([grid(figures), score_table(report, "Final return on predator-prey", groups)])
+        scores = score_table(report, "Final return on predator-prey", groups)
+        return join([_premise(groups), grid(figures), scores])
 
     groups = [group for group in report.compared if prey_count(group.task)]
     return each_scope(report, groups, build, "there are no runs on predator_prey_easy or predator_prey_<n>.")
@@ -31,6 +32,19 @@ def stag_hunt(report: Report) -> Block:
 
     groups = [group for group in report.compared if group.task == "stag_hunt"]
     return each_scope(report, groups, build, "there are no runs on stag_hunt.")
+
+
+def _premise(groups: list[Group]) -> Block:
+    """Say whether more prey made the task harder for QMIX, without which there is no stress to withstand."""
+    for part in evidence.prey_slope({"qmix": 1.0}, groups):
+        slope = part.at_level(0.95)
+        measured = f"From {part.label}, QMIX's return changes by {number(slope.value, 2, True)} for each prey"
+        if np.isfinite(slope.high):
+            measured += f" (95% interval {interval(slope, 1, 2, True)})"
+        if slope.high < 0:
+            return note(f"{measured}, so more prey make the task harder, as this test requires.", "good")
+        return note(f"{measured}. These runs do not show that more prey make the task harder.", "unsure")
+    return Block()
 
 
 def _curves(report: Report, groups: list[Group]) -> list[Block]:

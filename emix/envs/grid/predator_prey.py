@@ -33,6 +33,7 @@ from emix.errors import EmixError
 from emix.schema import Record, parse
 
 VERSION = "predator-prey-1"
+SHARED_REWARD_VERSION = "predator-prey-shared-1"  # so that the two kinds of return are never pooled
 EASY_PREY = 3
 N_ACTIONS = 5  # down, left, up, right, stay
 STAY = 4
@@ -45,6 +46,8 @@ class Options(Record):
     predators: int = Field(3, ge=2, le=MAX_PREDATORS)
     step_limit: int = Field(100, ge=1, le=MAX_STEP_LIMIT)
     capture_reward: float = Field(5.0, ge=0)
+    # Shared out among the prey in place of capture_reward, so that more prey bring only more penalties.
+    total_reward: float | None = Field(None, ge=0, le=1e6, strict=True)
     lone_penalty: float = Field(0.5, ge=0)
     step_cost: float = Field(0.01, ge=0)
 
@@ -56,8 +59,10 @@ class Rules(Options):
 def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     suffix = reference.removeprefix("predator_prey_")
     chosen = parse(Options, options, f"Options of {reference}").model_dump()
+    if chosen["total_reward"] is not None and "capture_reward" in options:
+        raise EmixError(f"Options of {reference}: total_reward takes the place of capture_reward. Keep one.")
     prey = EASY_PREY if suffix == "easy" else int(suffix)
-    return reference, _rules({**chosen, "prey": prey}, reference).model_dump()
+    return reference, _rules({**chosen, "prey": prey}, reference).model_dump(exclude_none=True)
 
 
 def env_spec(definition: Mapping[str, Any]) -> EnvSpec:
@@ -96,7 +101,10 @@ class PredatorPrey(GridEnv):
         super().__init__(env_spec(rules.model_dump()), capacity, size=rules.grid_size, n_prey=rules.prey)
         self.available[:] = True
         self._limit = rules.step_limit
-        self._payoffs = (rules.capture_reward, rules.lone_penalty, rules.step_cost)
+        capture_reward = rules.capture_reward
+        if rules.total_reward is not None:
+            capture_reward, self.version = rules.total_reward / rules.prey, SHARED_REWARD_VERSION
+        self._payoffs = (capture_reward, rules.lone_penalty, rules.step_cost)
         self._world = (self._boards, self._predators, self._prey, self._steps, self._streams)
         self._results = (self.obs, self.state, self.reward, self.running, self.terminated)
 
