@@ -38,7 +38,7 @@ studies:
         algorithms: [emix, qmix]
         tasks: [predator_prey_easy]
         # Chosen on QMIX alone, so that its return is positive with 3 prey and falls as they grow in number.
-        set: &prey_rules {task.lone_penalty: 0.1, task.total_reward: 15}
+        set: &prey_rules {task.lone_penalty: 0.05, task.total_reward: 15}
       beta_grid:
         algorithms: [emix]
         tasks: [3s_vs_3z]

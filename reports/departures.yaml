@@ -21,12 +21,14 @@ topics:
       ours: A stand-in after ma-gym's PredatorPrey. The stag hunt, after the DCG paper's, is our addition.
       reason: We found no public definition. Our returns cannot be set beside the paper's.
     - kind: gap
-      subject: The predator-prey penalty
+      subject: The predator-prey rewards
       paper: Gives no rewards.
       ours: >-
-        The built-in studies charge 0.1 for a prey that one predator meets alone, where ma-gym charges 0.5. More
-        prey offer more reward under these rules.
-      reason: Chosen on QMIX alone, which at 0.5 learns only to keep away from the prey.
+        The built-in studies share a reward of 15 among all prey, where ma-gym pays 5 for each. They charge 0.05 for
+        a prey that one predator meets alone, where ma-gym charges 0.5.
+      reason: >-
+        Chosen on QMIX alone, so that its return is positive with 3 prey and falls steadily up to 20. Runs of
+        version predator-prey-1 are paid for each prey, and their returns rise.
     - kind: departure
       subject: Time limits
       paper: Its code builds on PyMARL, which on SMAC treats an episode's time limit as terminal.

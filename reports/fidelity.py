@@ -3,8 +3,8 @@
 #
 # A conclusion drawn in the battle simulator is worth what the simulator's likeness to StarCraft II is worth.
 # This page sets the two side by side wherever a public figure from the game exists. The simulator's rules
-# were calibrated on these figures, apart from the learning curves, so they show its fit and are no
-# independent test.
+# were calibrated on these figures, so they show its fit. Only the held-out policies and the learning curves
+# are an independent test.
 
 # %%
 from emix.analysis.page import show
@@ -19,11 +19,21 @@ measured = read_fidelity(fidelity or published_path())
 show(views.summary(measured))
 
 # %% [markdown]
+# ## Policies trained on StarCraft II
+#
+# Networks that other people trained on the game play the simulator greedily, unchanged. They should win
+# within 10 points of their rate on the game, with a return, a length and deaths within 10%.
+
+# %%
+show(views.policies(measured))
+
+# %% [markdown]
 # ## Standing of each map
 #
-# A map *meets* its targets if none of its figures misses and at least one is compared with a number from the
-# game. A row marked *carried* was not measured for this report: it needs the recording or long training runs,
-# and comes from the measurement that ships with the package.
+# The wins of those policies decide a map's standing, which the other pages mark. Without a policy it has *no
+# evidence*. In a measurement from before policies were played, every target counts. A row marked *carried*
+# was not measured for this report: it needs other people's weights, the recording or long training runs, and
+# comes from the measurement that ships with the package.
 
 # %%
 show(views.standings(measured))

@@ -20,6 +20,7 @@ from emix.analysis.output import DOWNLOADS, check_folder, write_folder
 from emix.analysis.provenance import provenance
 from emix.analysis.report import Report
 from emix.analysis.results import Group, Scope
+from emix.envs.battle.version import VERSION, is_earlier
 from emix.errors import EmixError
 from emix.fidelity.record import published_path, read_fidelity
 from emix.files import read_text
@@ -80,6 +81,8 @@ def lay_out(report: Report, bodies: Mapping[str, str], command: str) -> dict[str
         "scopes": list(report.scopes),
         "scored": sum(len(group.runs) for group in report.groups),
         "absent": sum(len(group.absent) for group in report.groups),
+        "simulator": VERSION,
+        "earlier_simulators": sorted({group.version for group in report.groups if is_earlier(group.version)}),
         "provenance": provenance(report, command),
     }
     files: dict[str, bytes] = {}

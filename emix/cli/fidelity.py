@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,9 @@ def command(
     out: Annotated[Path | None, typer.Option(help="Also write the measurement to this JSON file.")] = None,
     episodes: Annotated[int, typer.Option(help="Episodes for each map and policy.")] = 200,
     maps: Annotated[list[str] | None, typer.Option(help="Only these maps, as in --maps 3m 2s3z.")] = None,
+    policies: Annotated[
+        Path | None, typer.Option(help="A folder of policies trained on the game, with an index.json.")
+    ] = None,
     recording: Annotated[Path | None, typer.Option(help="An .npz file of real 3m episodes.")] = None,
     curves: Annotated[
         list[Path] | None, typer.Option(help="A results table with QMIX under paper. May be repeated.")
@@ -24,7 +28,7 @@ def command(
     if out and out.is_dir():
         raise EmixError(f"{out} is a folder. Give --out the name of a JSON file.")
     names = [name for given in (maps or []) + (more_maps or []) for name in given.split(",")]
-    fidelity = measure(episodes, names, recording, curves or [], lambda text: typer.echo(text, err=True))
+    fidelity = measure(episodes, names, recording, curves or [], partial(typer.echo, err=True), policies)
     if out:
         write_json(out, fidelity.model_dump(mode="json"))
 
@@ -37,6 +41,8 @@ def command(
             carried = f" (carried from {row.version})" if row.carried else ""
             typer.echo(line(row.task, row.quantity, *row.cells(), verdict + carried).rstrip())
     typer.echo(f"\nSimulator version {fidelity.version}")
+    for sentence in fidelity.policy_gaps():
+        typer.echo(sentence)
     for standing in ("meets", "misses", "no evidence"):
         if tasks := [task for task in fidelity.maps if fidelity.standing(task) == standing]:
             typer.echo(f"{standing}: {', '.join(tasks)}")

@@ -30,7 +30,7 @@ def command(
     elif (folder / PROVENANCE_NAME).exists() or any(v is not None for v in (algorithm, seed, protocol)):
         raise EmixError(
             "Give a run's folder alone, or a published study with an algorithm and a task, as in "
-            "`emix verify published/survey qmix 3m --seed 2`."
+            "`emix verify published/quick qmix 3m --seed 2`."
         )
     else:
         result = verify(original_in(RunFolder(folder)), trust=trust)

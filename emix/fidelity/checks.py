@@ -84,7 +84,7 @@ def replayed_rows(recording: Recording) -> Iterator[Row]:
     for quantity, (ours, theirs) in replay_steps(_open(TASK, BATCH), recording).items():
         if len(ours):
             game = float(abs(theirs).mean())
-            measured = row("replayed", TASK, quantity, abs(ours), game, _within(game, BIAS_TOLERANCE), source)
+            measured = row("replayed", TASK, quantity, abs(ours), game, within(game, BIAS_TOLERANCE), source)
             yield measured.model_copy(
                 update={"mean_absolute_error": round(float(abs(ours - theirs).mean()), 5)}
             )
@@ -102,7 +102,7 @@ def cloned_rows(recording: Recording, episodes: int) -> Iterator[Row]:
     yield row("cloned", TASK, "win rate", outcomes.wins, wins, rate_within(wins, CLONE_TOLERANCE), source)
     for key, recorded in (("returns", recording.returns), ("lengths", recording.lengths)):
         game = float(recorded.mean())
-        target = _within(game, RELATIVE_TOLERANCE)
+        target = within(game, RELATIVE_TOLERANCE)
         yield row("cloned", TASK, QUANTITIES[key], getattr(outcomes, key), game, target, source)
 
 
@@ -133,7 +133,7 @@ def rate_within(game: float, points: float) -> tuple[float, float]:
     return max(0.0, game - points), min(1.0, game + points)
 
 
-def _within(game: float, fraction: float) -> tuple[float, float]:
+def within(game: float, fraction: float) -> tuple[float, float]:
     return game - abs(game) * fraction, game + abs(game) * fraction
 
 

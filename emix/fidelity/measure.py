@@ -8,7 +8,8 @@ from emix.envs.tasks import map_names
 from emix.errors import EmixError, unknown_name
 from emix.fidelity.checks import cloned_rows, replayed_rows, scripted_rows
 from emix.fidelity.curves import learning_rows
-from emix.fidelity.record import TITLES, Fidelity, Row, published_path, read_fidelity
+from emix.fidelity.game_policies import load_policies, play_policy, policy_rows
+from emix.fidelity.record import TITLES, Fidelity, published_path, read_fidelity
 from emix.fidelity.recording import TASK, read_recording
 from emix.tables import read_tables
 
@@ -21,6 +22,7 @@ def measure(
     recording_path: Path | None = None,
     curves: Sequence[Path] = (),
     announce: Callable[[str], None] = lambda _: None,
+    policy_folder: Path | None = None,
 ) -> Fidelity:
     if not 1 <= episodes <= MAX_EPISODES:
         raise EmixError(f"Give 1 to {MAX_EPISODES:,} episodes, not {episodes}.")
@@ -33,22 +35,26 @@ def measure(
 
     # The user's files come first, so that a bad one is refused at once.
     recording = read_recording(recording_path) if recording_path else None
+    policies = load_policies(policy_folder, maps) if policy_folder else []
     rows = learning_rows(read_tables(curves), maps) if curves else []
     for number, name in enumerate(maps, 1):
         announce(f"Playing {name} (map {number} of {len(maps)})")
         rows += scripted_rows(name, episodes)
+    played = []
+    for number, (entry, policy) in enumerate(policies, 1):
+        announce(f"Playing {entry.file} (policy {number} of {len(policies)})")
+        played.append(play_policy(entry, policy, episodes))
+    rows += policy_rows(played)
     if recording:
         announce("Replaying the recording, then cloning its player (a minute or two)")
         rows += [*replayed_rows(recording), *cloned_rows(recording, episodes)]
-    rows += _carried(rows, maps)
-    rows.sort(key=lambda row: list(TITLES).index(row.check))
-    return Fidelity(version=VERSION, episodes=episodes, maps=maps, rows=rows)
 
-
-def _carried(measured: list[Row], maps: Sequence[str]) -> list[Row]:
-    done = {(row.check, row.task) for row in measured}
-    return [
+    published, done = read_fidelity(published_path()), {(row.check, row.task) for row in rows}
+    rows += [
         row.model_copy(update={"carried": True})
-        for row in read_fidelity(published_path()).rows
+        for row in published.rows
         if row.task in maps and (row.check, row.task) not in done
     ]
+    played += [p for p in published.policies if p.map in maps and ("policies", p.map) not in done]
+    rows.sort(key=lambda row: list(TITLES).index(row.check))
+    return Fidelity(version=VERSION, episodes=episodes, maps=maps, rows=rows, policies=played)

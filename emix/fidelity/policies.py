@@ -23,6 +23,7 @@ class Outcomes(NamedTuple):
     returns: Array
     lengths: Array
     wins: Array
+    dead_allies: Array
     dead_enemies: Array
 
 
@@ -38,8 +39,8 @@ def play(env: BattleEnv, policy: Policy, episodes: int) -> Outcomes:
             env.step(act())
             returns += running * env.reward
             lengths += running
-        dead_enemies = (_armies(env)[1]["life"] <= 0).sum(axis=1)
-        batches.append(np.stack([returns, lengths, env.won, dead_enemies])[:, : len(seeds)])
+        dead = [(army["life"] <= 0).sum(axis=1) for army in _armies(env)]
+        batches.append(np.stack([returns, lengths, env.won, *dead])[:, : len(seeds)])
     return Outcomes(*np.concatenate(batches, axis=1))
 
 

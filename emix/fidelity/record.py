@@ -1,6 +1,8 @@
 """A measurement of the simulator beside the game, as `emix fidelity` stores it."""
 
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 from typing import Literal
 
 from pydantic import Field
@@ -8,12 +10,13 @@ from pydantic import Field
 from emix.files import read_json
 from emix.schema import Name, Record, check_format, parse
 
-FORMAT = 1
+FORMAT = 2  # adds the policies trained on the game
 
-Check = Literal["random", "near_random", "replayed", "cloned", "heuristic", "learning", "tactics"]
+Check = Literal["policies", "random", "near_random", "replayed", "cloned", "heuristic", "learning", "tactics"]
 Standing = Literal["meets", "misses", "no evidence"]
 
 TITLES: dict[Check, str] = {
+    "policies": "Policies trained on StarCraft II",
     "random": "Uniform random play",
     "near_random": "Nearly random play (context only)",
     "replayed": "The recording, replayed step by step",
@@ -22,6 +25,47 @@ TITLES: dict[Check, str] = {
     "learning": "QMIX's learning curve",
     "tactics": "Kiting and alternating fire",
 }
+WIN_RATE = "win rate"
+POLICY_QUANTITIES = {
+    "win_rate": WIN_RATE,
+    "mean_return": "return",
+    "length": "episode length",
+    "dead_allies": "allies lost",
+    "dead_enemies": "enemies killed",
+}
+
+
+class Figures(Record, extra="ignore"):
+    """Means over a policy's greedy episodes."""
+
+    win_rate: float = Field(ge=0, le=1)
+    mean_return: float | None = None
+    length: float | None = Field(None, gt=0)
+    dead_allies: float | None = Field(None, ge=0)
+    dead_enemies: float | None = Field(None, ge=0)
+    episodes: int | None = Field(None, ge=1)
+
+
+class GameFigures(Figures):
+    # A published table is a mean over seeds, and so says less about one policy than its own run's tests.
+    evidence: Literal["own_run", "published_table"] = "own_run"
+
+
+class PolicySource(Record):
+    file: str
+    map: Name
+    repository: str = ""
+    commit: str = ""
+    path: str = ""
+    licence: str | None = None
+    game_version: str | None = None
+    game: GameFigures
+
+
+class PlayedPolicy(PolicySource):
+    simulator: Figures
+    held_out: bool  # it played no part in choosing the rules
+    version: str  # of the simulator
 
 
 class Row(Record):
@@ -32,7 +76,7 @@ class Row(Record):
     quantity: str
     simulator: float
     simulator_error: float | None = None  # the standard error of that mean
-    n: int = Field(ge=1)  # episodes, transitions or training runs behind it
+    n: int = Field(ge=1)  # episodes, transitions, policies or training runs behind it
     game: float | None = None  # None where the game gives a tactic but no number
     # The row meets its target if `simulator` lies between these. A row without them is context.
     target: tuple[float, float] | None = None
@@ -54,7 +98,7 @@ class Row(Record):
         return self.show(self.simulator), game, target
 
     def show(self, value: float) -> str:
-        if self.quantity.startswith("win rate"):
+        if self.quantity.startswith(WIN_RATE):
             return f"{value:.1%}"
         if self.check == "replayed":
             return f"{value:.{5 if abs(self.game or 0) < 0.1 else 3}f}"
@@ -67,20 +111,41 @@ class Fidelity(Record):
     episodes: int
     maps: list[Name]
     rows: list[Row]
+    policies: list[PlayedPolicy] = Field(default_factory=list)
 
     def standing(self, task: str) -> Standing:
-        """A map meets its targets if no row misses and one at least compares it with a figure of the game."""
+        """The wins of the game's policies decide. Format 1 has none, so there all targets count."""
         rows = [row for row in self.rows if row.task == task and row.version == self.version]
+        if self.format > 1:
+            rows = [row for row in rows if (row.check, row.quantity) == ("policies", WIN_RATE)]
         if any(row.verdict == "misses" for row in rows):
             return "misses"
         has_evidence = any(row.verdict == "meets" and row.game is not None for row in rows)
         return "meets" if has_evidence else "no evidence"
 
+    def policy_gaps(self) -> list[str]:
+        """Say how far the policies' wins are from the game's: all of them, and those held out."""
+        played = [policy for policy in self.policies if policy.version == self.version]
+        held_out = [policy for policy in played if policy.held_out]
+        sentences = []
+        for label, policies in (("Policies trained on StarCraft II", played), ("Held out", held_out)):
+            leads = defaultdict(list)
+            for policy in policies:
+                leads[policy.map].append(policy.simulator.win_rate - policy.game.win_rate)
+            if leads:
+                gap = 100 * fmean(abs(fmean(own)) for own in leads.values())
+                maps = f"{len(leads)} {'map' if len(leads) == 1 else 'maps'}"
+                sentences.append(
+                    f"{label}: {len(policies)}, on {maps}. Their win rate in the simulator is "
+                    f"{gap:.1f} points from the game's, as a mean over maps."
+                )
+        return sentences
+
 
 def read_fidelity(path: Path | str) -> Fidelity:
     data = read_json(Path(path))
     check_format(data, FORMAT, path)
-    return parse(Fidelity, data, path)
+    return parse(Fidelity, {"format": 1} | data, path)
 
 
 def published_path() -> Path:

@@ -13,7 +13,8 @@ from emix.fidelity.measure import measure
 from emix.fidelity.record import TITLES, Fidelity, Row, published_path, read_fidelity
 from emix.tables import write_table
 
-SAMPLE = Path(__file__).parents[1] / "formats" / "v1" / "fidelity.json"
+SAMPLES = Path(__file__).parents[1] / "formats"
+POLICY_WINS = {"check": "policies", "quantity": "win rate"}
 
 
 def row(**changes):
@@ -47,16 +48,31 @@ def curve(values, **changes):
         ([row(version="older", carried=True)], "no evidence"),
     ],
 )
-def test_standing(rows, standing):
+def test_standing_in_format_1(rows, standing):
+    assert Fidelity(format=1, version="v", episodes=5, maps=["3m"], rows=rows).standing("3m") == standing
+
+
+@pytest.mark.parametrize(
+    ("rows", "standing"),
+    [
+        ([row()], "no evidence"),
+        ([row(), row(**POLICY_WINS, simulator=0.5)], "misses"),
+        ([row(simulator=2.0), row(check="policies", simulator=2.0), row(**POLICY_WINS)], "meets"),
+        ([row(**POLICY_WINS, version="older")], "no evidence"),
+    ],
+)
+def test_the_wins_of_the_games_policies_decide_the_standing(rows, standing):
     assert Fidelity(version="v", episodes=5, maps=["3m"], rows=rows).standing("3m") == standing
 
 
-def test_the_frozen_sample_opens():
-    assert read_fidelity(SAMPLE).standing("3m") == "meets"
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_frozen_samples_open(version):
+    sample = read_fidelity(SAMPLES / f"v{version}" / "fidelity.json")
+    assert (sample.format, sample.standing("3m"), bool(sample.policies)) == (version, "meets", version > 1)
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "f.json").write_text('{"format": 2}')
+    (tmp_path / "f.json").write_text('{"format": 3}')
     with pytest.raises(EmixError, match="Upgrade"):
         read_fidelity(tmp_path / "f.json")
 
@@ -67,7 +83,7 @@ def test_the_published_measurement_is_of_this_simulator():
     assert set(game_figures()) <= {row.task for row in published.rows}
     live = measure(published.episodes, ["5m_vs_6m"])
     assert [row for row in live.rows if not row.carried] == [
-        row for row in published.rows if row.task == "5m_vs_6m" and row.check != "learning"
+        row for row in published.rows if row.task == "5m_vs_6m" and row.check not in ("learning", "policies")
     ]
 
 
@@ -75,7 +91,7 @@ def test_only_what_cannot_be_measured_is_carried():
     rows = measure(10, ["3m"]).rows
     assert {row.task for row in rows} == {"3m"}
     assert {(row.check, row.n) for row in rows if not row.carried} == {("random", 10), ("near_random", 10)}
-    assert {row.check for row in rows if row.carried} - {"learning"} == {"replayed", "cloned"}
+    assert {row.check for row in rows if row.carried} - {"learning"} == {"policies", "replayed", "cloned"}
 
 
 def test_kiting_wins_where_standing_loses():
@@ -114,7 +130,12 @@ def test_bad_options_are_refused(arguments, message):
 def test_the_report_shows_a_miss_and_keeps_text_as_text():
     rows = [row(check=check, simulator=2.0, source="<script>", quantity="<b>") for check in TITLES]
     fidelity = Fidelity(version="v", episodes=5, maps=["3m", "8m"], rows=rows)
-    blocks = [views.summary(fidelity), views.standings(fidelity), views.ratio_figures(fidelity)]
+    blocks = [
+        views.policies(fidelity),
+        views.summary(fidelity),
+        views.standings(fidelity),
+        views.ratio_figures(fidelity),
+    ]
     page = "".join([*blocks, *(views.section(fidelity, check) for check in TITLES)])
-    assert "0 of 7 figures" in page and '"tag bad">misses' in page and ">no evidence" in page
+    assert "0 of 8 figures" in page and '"tag bad">misses' in page and ">no evidence" in page
     assert "<script>" not in page and "&lt;script&gt;" in page
