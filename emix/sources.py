@@ -44,29 +44,57 @@ def imported_names(path: Path) -> Iterator[str]:
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
+def project_files_imported_by(files: Iterable[Path]) -> list[Path]:
+    """Return the files of this project that a user's `files` import, at top level or not."""
+    return _project_files(name for file in files for name in _imports_anywhere(file, ()))
+
+
 def meaning(path: Path) -> str:
-    """Hash a file without its comments, docstrings and layout, so that editing those retrains nothing."""
+    """Hash a file without its comments, docstrings and layout, alike on every version of Python."""
     return _meaning(path.read_bytes())
 
 
-@cache
-def _meaning(source: bytes) -> str:
+def without_docstrings(source: bytes) -> ast.Module | None:
+    """Parse a module, or return None if it is a compiled one."""
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # a compiled module
-        return hashlib.sha256(source).hexdigest()
+    except (SyntaxError, ValueError):
+        return None
     for node in ast.walk(tree):
         if (
             isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
             and ast.get_docstring(node) is not None
         ):
             del node.body[0]
-    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+    return tree
+
+
+@cache
+def _meaning(source: bytes) -> str:
+    tree = without_docstrings(source)
+    return hashlib.sha256(ascii(_outline(tree)).encode() if tree else source).hexdigest()
+
+
+def _outline(node: object) -> object:
+    """Leave out empty fields, which a newer Python adds, and the empty text that some put in an f-string."""
+    if isinstance(node, list):
+        return list(map(_outline, node))
+    if not isinstance(node, ast.AST):
+        return node
+    fields = dict(ast.iter_fields(node))
+    if isinstance(node, ast.JoinedStr):
+        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
+    kept = sorted(name for name, value in fields.items() if value is not None and value != [])
+    return type(node).__name__, [(name, _outline(fields[name])) for name in kept]
 
 
 @cache
 def _imported_files(path: Path) -> list[Path]:
-    ours = [name for name in imported_names(path) if name.split(".")[0] in ("emix", "baselines")]
+    return _project_files(imported_names(path))
+
+
+def _project_files(names: Iterable[str]) -> list[Path]:
+    ours = [name for name in names if name.split(".")[0] in ("emix", "baselines")]
     return [file for file in map(module_file, ours) if file]
 
 

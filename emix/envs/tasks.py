@@ -26,7 +26,10 @@ GRID_TASK_EXAMPLES = ("predator_prey_easy", "predator_prey_10", "predator_prey_2
 
 
 class Family(Protocol):
-    """The functions that the module of a family of tasks provides."""
+    """The functions that the module of a family of tasks provides.
+
+    One whose episodes a snapshot test holds also has a `VERSION`, which then stands for its code.
+    """
 
     def define(self, reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
         """Return the task's name and its whole definition as plain data, or raise `EmixError`."""

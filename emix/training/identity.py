@@ -1,27 +1,46 @@
-"""What makes two runs the same run: the same configuration, trained by the same code."""
+"""What makes two runs the same run: the same configuration, trained by the same code.
+
+Built-in code that a snapshot test holds is known by its declared version, so a rename retrains nothing. Any
+other is known by all the source that it runs, ours included.
+"""
 
 import hashlib
 import inspect
 import json
 import sys
+from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from emix.envs.tasks import FAMILY_MODULES
-from emix.sources import PACKAGE_ROOT, meaning, module_file, with_imports, with_own_imports
-from emix.training.algorithms import ALGORITHMS, load_algorithm
+from emix.sources import (
+    PACKAGE_ROOT,
+    meaning,
+    module_file,
+    project_files_imported_by,
+    with_imports,
+    with_own_imports,
+)
+from emix.training.algorithms import ALGORITHMS, load_algorithm, split_reference
+from emix.training.learner_versions import LEARNER_VERSIONS
 from emix.training.record import RunConfig
 
 RUNS = Path("results", "runs")
 PACKAGE = PACKAGE_ROOT / "emix"
 # These find, check and store things. No edit to them can change what a given configuration learns.
 BYSTANDERS = {
-    PACKAGE / f"{name}.py" for name in ("__init__", "errors", "files", "schema", "sources", "envs/tasks")
+    PACKAGE / f"{name}.py"
+    for name in (
+        *("__init__", "errors", "files", "git", "schema", "sources", "envs/tasks", "envs/battle/version"),
+        *("training/identity", "training/learner_versions", "training/monitors", "training/provenance"),
+    )
 }
 
 
 def run_digest(config: RunConfig) -> str:
-    text = json.dumps(config.model_dump(mode="json"), sort_keys=True) + code_digest(config)
+    code = _learner_identity(config.algorithm), _environment_identity(config.task.family)
+    text = json.dumps([config.model_dump(mode="json"), code], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
@@ -32,30 +51,53 @@ def run_path(config: RunConfig) -> Path:
 
 
 def code_digest(config: RunConfig) -> str:
-    return _code_digest(config.algorithm, config.task.family)
+    """Hash all the source that a run trains with. Its record keeps this, to tell of later edits."""
+    return _digest([_learner_digest(config.algorithm), _environment_digest(config.task.family)])
 
 
-def training_files(algorithm: str, family: str) -> set[Path]:
-    """Return the source files of the loop, of the algorithm and of the task's environment."""
+def learner_files(algorithm: str) -> set[Path]:
+    """Return the source files of the algorithm and of all that trains it."""
     learner = load_algorithm(algorithm)
     module = sys.modules[learner.__module__]
     used = [*learner.__mro__, *vars(module).values()]
     owners = {thing.__module__ for thing in used if inspect.isclass(thing) or inspect.isfunction(thing)}
     ours = [module_file(name) for name in owners if name.split(".")[0] in ("emix", "baselines")]
+    starts = [PACKAGE / "training" / "run.py", *filter(None, ours)]
+    theirs: list[Path] = []
+    if algorithm not in ALGORITHMS:
+        # Both the module that the user named and the one that defines the class, which it may only import.
+        for own in {module, sys.modules[split_reference(algorithm)[0]]}:
+            theirs += with_own_imports(Path(inspect.getfile(own)).resolve(), own.__name__)
+        # `emix` hands out the learning package on first use, which no import statement shows.
+        starts += [*(PACKAGE / "learning").rglob("*.py"), *project_files_imported_by(theirs)]
+    return {*with_imports(starts), *theirs} - BYSTANDERS
 
+
+def environment_files(family: str) -> set[Path]:
     environment = module_file(FAMILY_MODULES[family])
     assert environment
-    starts = [PACKAGE / "training" / "loop.py", environment, *filter(None, ours)]
-    if environment.name == "task.py":  # the family has the folder to itself
-        starts += environment.parent.rglob("*.py")
-    theirs: set[Path] = set()
-    if algorithm not in ALGORITHMS:
-        starts += (PACKAGE / "learning").rglob("*.py")
-        theirs = set(with_own_imports(Path(inspect.getfile(module)).resolve(), module.__name__))
-    return (set(with_imports(starts)) - BYSTANDERS) | theirs
+    # A family whose module is task.py has the folder to itself.
+    starts = environment.parent.rglob("*.py") if environment.name == "task.py" else [environment]
+    return set(with_imports(starts)) - BYSTANDERS
+
+
+def _learner_identity(algorithm: str) -> int | str:
+    return LEARNER_VERSIONS.get(algorithm) or _learner_digest(algorithm)
+
+
+def _environment_identity(family: str) -> str:
+    return getattr(import_module(FAMILY_MODULES[family]), "VERSION", "") or _environment_digest(family)
 
 
 @cache
-def _code_digest(algorithm: str, family: str) -> str:
-    parts = sorted(map(meaning, training_files(algorithm, family)))
-    return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+def _learner_digest(algorithm: str) -> str:
+    return _digest(map(meaning, learner_files(algorithm)))
+
+
+@cache
+def _environment_digest(family: str) -> str:
+    return _digest(map(meaning, environment_files(family)))
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sorted(parts)).encode()).hexdigest()[:16]

@@ -9,6 +9,7 @@ from emix.envs.battle.env_args import parse_env_args
 from emix.envs.battle.interface.layout import spec_of
 from emix.envs.battle.placement import place_armies
 from emix.envs.battle.scenario import FORMAT, Scenario, built_in_maps, read_scenario, with_stock_rules
+from emix.envs.battle.version import VERSION as VERSION
 from emix.envs.protocol import EnvSpec
 from emix.errors import EmixError
 from emix.schema import check_format, check_name, parse

@@ -1,5 +1,6 @@
 """Load a user's environment, tell its faults from ours, and notice when it is edited."""
 
+import ast
 import hashlib
 import importlib.util
 import pkgutil
@@ -15,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from emix.errors import EmixError, unknown_name
-from emix.sources import meaning, with_own_imports
+from emix.sources import with_own_imports, without_docstrings
 
 
 @contextmanager
@@ -71,8 +72,15 @@ def code_digest(module: str) -> str:
     if any(path.is_relative_to(Path(sysconfig.get_path(kind)).resolve()) for kind in ("purelib", "platlib")):
         contents = [path.read_bytes(), _releases(module.partition(".")[0]).encode()]
     else:
-        contents = [meaning(file).encode() for file in with_own_imports(path, module)]
+        contents = [_unparsed_digest(file).encode() for file in with_own_imports(path, module)]
     return hashlib.sha256(b"\0".join(contents)).hexdigest()[:16]
+
+
+def _unparsed_digest(file: Path) -> str:
+    """Stored runs have this as their task's version, and would not resume under another kind of digest."""
+    source = file.read_bytes()
+    tree = without_docstrings(source)
+    return hashlib.sha256(ast.unparse(tree).encode() if tree else source).hexdigest()
 
 
 @cache

@@ -1,0 +1,89 @@
+"""What each learner learns in a few updates. `python -m tests.training.snapshots` stores new versions."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from emix.training.algorithms import load_algorithm
+from emix.training.config import resolve_run
+from emix.training.folder import RunFolder
+from emix.training.learner_versions import LEARNER_VERSIONS
+from emix.training.run import train
+from emix.training.tensor_files import read_arrays
+
+FILE = Path(__file__).with_name("snapshots.json")
+# Rounding differs between processors. With ε at 1 it cannot change an action, and so stays small.
+RUN = {
+    "steps": 240,
+    "test_interval": 240,
+    "test_episodes": 2,
+    "epsilon_start": 1,
+    "epsilon_finish": 1,
+    "parallel_episodes": 4,
+    "episodes_per_update": 4,
+    "batch_size": 4,
+    "buffer_size": 8,
+    "target_update_interval": 8,
+    # The stag hunt has masks, agents that leave, true ends and time limits.
+    "task.grid_size": 3,
+    "task.predators": 4,
+    "task.prey": 2,
+    "task.step_limit": 12,
+}
+# Beside the two protocols, the settings that take another path through the code.
+VARIANTS = {
+    "emix": [
+        {"beta_tuning": "armijo"},
+        {"beta_tuning": "auto", "beta": 1},
+        {"surprise_output": "relu", "surprise_anchor": 0.1, "surprise_depth": 2, "target_mixers": 4},
+        {"surprise_frozen": True, "soft_target": True},
+    ],
+    "smirl_qmix": [{"smirl_formula": "manuscript"}, {"smirl_reduction": "sum"}],
+    "qmix": [{"optimiser": "adam", "lr": 0.001, "bootstrap_time_limit": False}],
+}
+
+
+def snapshot(algorithm):
+    cases = [("paper", {}), ("fast", {}), ("fast", {"compiled": False})]
+    cases += [("fast", changes) for changes in VARIANTS.get(algorithm, [])]
+    found = {f"{protocol} {changes}": learnt(algorithm, protocol, changes) for protocol, changes in cases}
+    return found | {"exploring": explored(algorithm)}
+
+
+def learnt(algorithm, protocol, changes):
+    config = resolve_run(algorithm, "stag_hunt", seed=1, protocol=protocol, overrides=RUN | changes)
+    with tempfile.TemporaryDirectory() as scratch:
+        train(config, folder := RunFolder(scratch))
+        weights, _ = read_arrays(folder.weights_file)
+        # Greedy play with trained weights can turn on rounding.
+        figures = {name: value for step, name, value in folder.metrics() if not (step and "test/" in name)}
+    for network in {name.split(".")[0] for name in weights}:
+        arrays = [array.ravel() for name, array in weights.items() if name.startswith(network)]
+        figures[f"norm of {network}"] = float(np.linalg.norm(np.concatenate(arrays)))
+    return figures
+
+
+def explored(algorithm):
+    config = resolve_run(algorithm, "stag_hunt", seed=1, protocol="paper")
+    learner_class = load_algorithm(algorithm)
+    with torch.random.fork_rng():
+        learner = learner_class(config.task.spec(), learner_class.settings_class(**config.settings))
+    noise = np.random.PCG64(0).random_raw((3, 8, 8, 6)) % 1000 / 1000  # raw bits, which NumPy never changes
+    available = (noise[1] < 0.6) | (np.arange(6) == 4)
+    epsilon = learner.settings.epsilon(30_000)
+    actions = learner.explore(noise[0].astype(np.float32), available, epsilon, noise[2, ..., 0].copy())
+    return {
+        "epsilon": epsilon,
+        "weighted sum of actions": float(actions.ravel() @ np.sin(np.arange(actions.size))),
+    }
+
+
+if __name__ == "__main__":
+    stored = json.loads(FILE.read_text()) if FILE.exists() else {}
+    for algorithm, version in LEARNER_VERSIONS.items():
+        if version > stored.get(algorithm, {"version": 0})["version"]:
+            stored[algorithm] = {"version": version, "cases": snapshot(algorithm)}
+    FILE.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n")
