@@ -71,14 +71,22 @@ def load_agent(
         choices = " or ".join(f"--inputs {','.join(layout)}" for layout in fitting)
         raise EmixError(f"On {found.name}, two layouts of the input fit {path}. Add {choices}.")
     if not fitting:
+        if others := _fitting(weights, spec, LAYOUTS):
+            said = " or ".join(",".join(layout) for layout in layouts)
+            raise EmixError(
+                f"{'--inputs' if inputs else config_file} gives the inputs {said}, but on {found.name} "
+                f"the sizes of {path} fit {','.join(others[0])}. If that is right, pass it with --inputs."
+            )
         needs = ", ".join(f"{size} for {block}" for block, size in _block_sizes(spec).items())
-        said = " or ".join(",".join(layout) for layout in layouts)
-        told = f" {'--inputs' if inputs else config_file} allows {said}." if layouts != list(LAYOUTS) else ""
-        others = _fitting_maps(weights, LAYOUTS)
+        maps = [name for name in _fitting_maps(weights, LAYOUTS) if name != found.name]
+        hint = (
+            f"Its sizes fit {', '.join(maps)}."
+            if maps
+            else "If its observations differed, give its --config."
+        )
         raise EmixError(
             f"{path} does not fit {found.name}. It has {_sizes(weights)}, and {found.name} has "
-            f"{spec.n_actions} actions and inputs of {needs}.{told} "
-            + (f"Its sizes fit {', '.join(others)}." if others else "If it saw more, give its --config.")
+            f"{spec.n_actions} actions and inputs of {needs}. {hint}"
         )
     return found, _as_agent(weights, spec, fitting[0])
 

@@ -90,7 +90,7 @@ def test_a_config_gives_the_map_its_settings_and_the_layout(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config))
     assert load_policy(path).task.spec().obs_size == 124
     (tmp_path / "config.json").write_text(json.dumps(config | {"obs_agent_id": False}))
-    with pytest.raises(EmixError, match=r"config\.json allows obs\."):
+    with pytest.raises(EmixError, match=r"config\.json gives the inputs obs, but .* fit obs,agent_id"):
         load_policy(path)
 
 
