@@ -50,6 +50,8 @@ def measure(
         rows += [*replayed_rows(recording), *cloned_rows(recording, episodes)]
 
     published, done = read_fidelity(published_path()), {(row.check, row.task) for row in rows}
+    if policy_folder:  # the mean gap is then that of the user's policies alone
+        done |= {("policies", name) for name in maps}
     rows += [
         row.model_copy(update={"carried": True})
         for row in published.rows

@@ -127,6 +127,8 @@ class Fidelity(Record):
         """Say how far the policies' wins are from the game's: all of them, and those held out."""
         played = [policy for policy in self.policies if policy.version == self.version]
         held_out = [policy for policy in played if policy.held_out]
+        if held_out == played:
+            held_out = []  # the first sentence covers them
         sentences = []
         for label, policies in (("Policies trained on StarCraft II", played), ("Held out", held_out)):
             leads = defaultdict(list)

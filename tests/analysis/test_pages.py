@@ -18,6 +18,7 @@ from emix.analysis.grouping import read_groups
 from emix.analysis.report import Report
 from emix.analysis.sections import success, verdicts
 from emix.analysis.site import PAGES, lay_out
+from emix.envs.battle.version import VERSION
 from emix.resources import project_file
 from emix.sources import PACKAGE_ROOT
 from emix.tables import write_table
@@ -164,3 +165,16 @@ def test_a_pool_says_whom_a_short_run_has_cut(render):
     brief = run_rows("3m", "mine", 1, {"test/win_rate": 0.2}, STEPS[:5])
     shown = render(Report(groups_of(flat("3m", "qmix", [0.9]), brief)), ["aggregates"])["aggregates.html"]
     assert "where another algorithm stops: QMIX on 3m." in shown and "3m at 20k steps" in shown
+
+
+@pytest.mark.parametrize(("version", "is_named"), [("battle-2", True), (VERSION, False), ("4.10", False)])
+def test_an_earlier_simulator_is_named_on_the_page(render, version, is_named):
+    files = render(Report(groups_of(flat("3m", "qmix", [0.5], version=version))), ["runs"])
+    assert (f"Battles were played in {version}" in files["runs.html"]) == is_named
+
+
+@pytest.mark.parametrize(("at_20", "words"), [(-4, "as this test requires"), (30, "do not show")])
+def test_the_stress_page_says_whether_more_prey_were_harder(render, at_20, words):
+    runs = flat("predator_prey_easy", "qmix", 13 + NOISE), flat("predator_prey_20", "qmix", at_20 + NOISE)
+    stress = render(Report(groups_of(*runs)), ["stress"])["stress.html"]
+    assert words in stress and "1.00 for each prey" in stress

@@ -34,7 +34,7 @@ def test_each_quantity_is_over_the_policies_whose_game_figure_is_known(tmp_path)
         ("a.th", True),
         ("b.npz", True),
     ]
-    assert {row.task for row in fidelity.rows if row.check == "policies" and row.carried} == {"3m"}
+    assert (len(fidelity.policies), fidelity.standing("3m")) == (2, "no evidence")
     assert "<script>" not in views.policies(fidelity) and "&lt;script&gt;" in views.policies(fidelity)
 
 

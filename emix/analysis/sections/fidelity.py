@@ -58,7 +58,7 @@ def policies(fidelity: Fidelity) -> Block:
         simulator, game, _ = row.cells()
         line[row.quantity.capitalize()] = Cell(simulator, f"game {game}", TONES[row.verdict])
     legend = (
-        "The simulator's mean over a map's policies, above StarCraft II's. Green meets the target and red "
+        "The simulator's mean over a map's policies, above StarCraft II's. Blue meets the target and orange "
         "misses it. All but the win rate are over the policies whose own tests are known."
     )
     by_map = table(TITLES["policies"], pd.DataFrame(lines.values()), note=legend, data=_tidy(rows))
