@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from emix.built_in import BUILT_IN
 from emix.envs.tasks import GRID_TASK
 
 WIN_RATE = "test/win_rate"
@@ -12,14 +13,7 @@ TRAIN_WIN_RATE = "train/win_rate"
 METRIC_LABELS = {WIN_RATE: "Test win rate (%)", RETURN: "Test return"}
 
 DEFAULT_BASELINE = "qmix"
-ALGORITHM_LABELS = {
-    "emix": "EMIX",
-    "smirl_qmix": "SMiRL-QMIX",
-    "qmix": "QMIX",
-    "vdn": "VDN",
-    "coma": "COMA",
-    "iql": "IQL",
-}
+ALGORITHM_LABELS = {name: algorithm.label for name, algorithm in BUILT_IN.items()}
 BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II", "pettingzoo": "PettingZoo"}
 
 PAPER_BETA = 0.01

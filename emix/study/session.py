@@ -18,7 +18,7 @@ from emix.study.runs import STUDIES, PlannedRun
 from emix.study.status import Status, costs_of
 from emix.tables.manifest import MANIFEST_NAME, read_manifest
 from emix.training.algorithms import ALGORITHMS
-from emix.training.identity import RUNS
+from emix.training.identity import RUNS, code_digest
 from emix.training.memory import memory_present, require_memory
 from emix.training.process import require_device
 
@@ -64,6 +64,15 @@ class Session:
 
     def status(self) -> Status:
         return Status.read(self.plan, self.costs)
+
+    def edited_since(self) -> list[str]:
+        """Name the algorithms with finished runs whose source has changed under the same version."""
+        edited = {}
+        for run in self.plan.jobs:
+            done = None if run.folder in self.unfinished else outcome_of(run.folder).done
+            if done and done.versions.get("code") not in (None, code_digest(run.config)):
+                edited[run.config.algorithm] = True
+        return list(edited)
 
     def write_triggers(self) -> None:
         """Snakemake goes by the times of files, so what params.yaml decides is put into files."""

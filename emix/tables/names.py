@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
+from emix.built_in import BUILT_IN
 from emix.envs.tasks import GRID_TASK, map_names
 from emix.errors import EmixError, unknown_name
 from emix.tables.columns import plain
@@ -12,7 +13,7 @@ MAX_NAME_LENGTH = 200
 MAX_CHANGES_LENGTH = 2000
 
 STATUSES = ("finished", "unfinished")
-_ALGORITHMS = {plain(name): name for name in ("emix", "smirl_qmix", "qmix", "vdn", "coma", "iql")}
+_ALGORITHMS = {plain(name): name for name in BUILT_IN}
 _METRICS = {
     plain(spelling): metric
     for metric, others in {

@@ -7,19 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from emix.built_in import BUILT_IN
 from emix.errors import EmixError, unknown_name
 
 if TYPE_CHECKING:
     from emix.learning.learner import Learner
 
-ALGORITHMS = {
-    "emix": "emix.surprise.learner:EMIX",
-    "smirl_qmix": "baselines.smirl_qmix:SmirlQMIX",
-    "qmix": "baselines.qmix:QMIX",
-    "vdn": "baselines.vdn:VDN",
-    "coma": "baselines.coma:COMA",
-    "iql": "baselines.iql:IQL",
-}
+ALGORITHMS = {name: algorithm.reference for name, algorithm in BUILT_IN.items()}
 REFERENCE = re.compile(r"([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*):([A-Za-z_]\w*)", re.ASCII)
 
 

@@ -13,6 +13,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from emix.built_in import BUILT_IN
 from emix.envs.tasks import FAMILY_MODULES
 from emix.sources import (
     PACKAGE_ROOT,
@@ -23,18 +24,18 @@ from emix.sources import (
     with_own_imports,
 )
 from emix.training.algorithms import ALGORITHMS, load_algorithm, split_reference
-from emix.training.learner_versions import LEARNER_VERSIONS
 from emix.training.record import RunConfig
 
 RUNS = Path("results", "runs")
 PACKAGE = PACKAGE_ROOT / "emix"
 # These find, check and store things. No edit to them can change what a given configuration learns.
 BYSTANDERS = {
-    PACKAGE / f"{name}.py"
-    for name in (
-        *("__init__", "errors", "files", "git", "schema", "sources", "envs/tasks", "envs/battle/version"),
-        *("training/identity", "training/learner_versions", "training/monitors", "training/provenance"),
-    )
+    *(
+        PACKAGE / f"{name}.py"
+        for name in ("__init__", "built_in", "errors", "files", "git", "schema", "sources")
+    ),
+    *(PACKAGE / "envs" / f"{name}.py" for name in ("tasks", "battle/version")),
+    *(PACKAGE / "training" / f"{name}.py" for name in ("identity", "monitors", "provenance")),
 }
 
 
@@ -82,7 +83,7 @@ def environment_files(family: str) -> set[Path]:
 
 
 def _learner_identity(algorithm: str) -> int | str:
-    return LEARNER_VERSIONS.get(algorithm) or _learner_digest(algorithm)
+    return BUILT_IN[algorithm].version if algorithm in BUILT_IN else _learner_digest(algorithm)
 
 
 def _environment_identity(family: str) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from emix.built_in import BUILT_IN
 from emix.training.algorithms import load_algorithm
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
-from emix.training.learner_versions import LEARNER_VERSIONS
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
 
@@ -83,7 +83,7 @@ def explored(algorithm):
 
 if __name__ == "__main__":
     stored = json.loads(FILE.read_text()) if FILE.exists() else {}
-    for algorithm, version in LEARNER_VERSIONS.items():
+    for algorithm, (_, _, version) in BUILT_IN.items():
         if version > stored.get(algorithm, {"version": 0})["version"]:
             stored[algorithm] = {"version": version, "cases": snapshot(algorithm)}
     FILE.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n")

@@ -141,7 +141,7 @@ def test_a_new_version_retrains_just_the_runs_of_that_learner_or_environment(mon
     def changed():
         return [identity.run_digest(config) != old for config, old in zip(configs, first, strict=True)]
 
-    monkeypatch.setitem(identity.LEARNER_VERSIONS, "qmix", 1000)
+    monkeypatch.setitem(identity.BUILT_IN, "qmix", identity.BUILT_IN["qmix"]._replace(version=1000))
     assert changed() == [True, False, False]
     monkeypatch.setattr("emix.envs.battle.task.VERSION", "battle-1000")
     assert changed() == [True, True, False]

@@ -6,12 +6,11 @@ import json
 import numpy as np
 import pytest
 
+from emix.built_in import BUILT_IN
 from emix.envs.tasks import find_task
-from emix.training.algorithms import ALGORITHMS
-from emix.training.learner_versions import LEARNER_VERSIONS
 from tests.training.snapshots import FILE, snapshot
 
-ADVICE = "Raise its version in learner_versions.py, and run `python -m tests.training.snapshots`."
+ADVICE = "Raise its version in emix/built_in.py, and run `python -m tests.training.snapshots`."
 # Add a line for a new version. Never edit an old one. The battles have a test of their own.
 GRID_FINGERPRINTS = {
     "predator-prey-1": "cbf525d1b48f9c2f",
@@ -20,10 +19,10 @@ GRID_FINGERPRINTS = {
 }
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", BUILT_IN)
 def test_a_learner_learns_what_its_version_does(algorithm):
     stored, found = json.loads(FILE.read_text())[algorithm], snapshot(algorithm)
-    assert (stored["version"], set(stored["cases"])) == (LEARNER_VERSIONS[algorithm], set(found)), ADVICE
+    assert (stored["version"], set(stored["cases"])) == (BUILT_IN[algorithm].version, set(found)), ADVICE
     for case, figures in stored["cases"].items():
         assert found[case] == pytest.approx(figures, rel=1e-4, abs=1e-6), f"{case} has changed. {ADVICE}"
 

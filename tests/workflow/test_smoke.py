@@ -93,6 +93,9 @@ def test_only_what_a_change_affects_is_made_again(checkout):
 
     with (checkout.path / "baselines/coma.py").open("a") as code:
         code.write("\nAN_EDIT = 1\n")
+    assert checkout.pending()["train"] == 3
+    assert "since runs of coma were" in checkout.run("snakemake", "--dry-run", "--config", "study=smoke")
+    checkout.edit("emix/built_in.py", 'COMA", version=', 'COMA", version=1000 + ')
     assert checkout.pending()["train"] == 3 + sum(run["base"] == "coma" for run in runs)
 
 

@@ -35,6 +35,12 @@ with plain_errors():
     if workflow.is_main_process:
         session.require_game(USE_CONDA)
         session.write_triggers()
+        if edited := session.edited_since():
+            print(
+                f"==> emix's code has changed since runs of {', '.join(edited)} were trained, and they are kept. If the "
+                "change alters results, raise the version in emix/built_in.py or the task's VERSION.",
+                file=sys.stderr,
+            )
 
 STUDY = session.plan.study
 DONE = [f"{run.folder}/done.json" for run in session.runs.values()]

@@ -1,0 +1,21 @@
+"""The built-in algorithms, in the order in which reports list them. Reading this imports none of them."""
+
+from typing import NamedTuple
+
+
+class BuiltIn(NamedTuple):
+    label: str
+    reference: str  # module:Class, as a user names their own
+    # It goes up whenever the same settings and seed learn something else, and studies then train its runs
+    # anew. tests/training/test_snapshots.py fails until it has.
+    version: int
+
+
+BUILT_IN = {
+    "emix": BuiltIn("EMIX", "emix.surprise.learner:EMIX", version=1),
+    "smirl_qmix": BuiltIn("SMiRL-QMIX", "baselines.smirl_qmix:SmirlQMIX", version=1),
+    "qmix": BuiltIn("QMIX", "baselines.qmix:QMIX", version=1),
+    "vdn": BuiltIn("VDN", "baselines.vdn:VDN", version=1),
+    "coma": BuiltIn("COMA", "baselines.coma:COMA", version=1),
+    "iql": BuiltIn("IQL", "baselines.iql:IQL", version=1),
+}
