@@ -18,9 +18,12 @@ def command(
 ) -> None:
     """Animate a trained policy's greedy play in one self-contained HTML file."""
     from emix.files import write_text
+    from emix.training.folder import RunFolder
 
     if out.is_dir():
         raise EmixError(f"{out} is a folder. Give --out the name of an HTML file.")
+    if (folder := RunFolder(run)).config_file.exists() and folder.metrics_file.exists():
+        folder.finished()  # refuse an unfinished run before torch is loaded
 
     from emix.replay.page import replay_page
 

@@ -5,14 +5,15 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from emix.envs.battle.scenario import WALKABLE, Group, Point, Scenario
+from emix.envs.battle.scenario import WALKABLE, Group, Scenario
 from emix.envs.battle.units import UnitType
 from emix.errors import EmixError
 
 MAX_RINGS = 32
-# Nearest first, and anticlockwise from the south. The game shows this for three marines, and its policies win
-# less with any other order of the corners.
+# Nearest first, and anticlockwise from the south. The game shows this for three marines, and no other order
+# of the corners suited its policies better.
 LATTICE = np.array(
     sorted(
         product(range(-MAX_RINGS, MAX_RINGS + 1), repeat=2),
@@ -32,8 +33,7 @@ def place_armies(scenario: Scenario) -> tuple[list[Placed], list[Placed]]:
     """Return the allies in SMAC's order and the enemies in the map's."""
     placed: list[Placed] = []
     for group in scenario.allies + scenario.enemies:
-        for _ in range(group.count):
-            placed.append(Placed(group.unit, *_free_spot(scenario, group, placed), len(placed)))
+        placed += _place_group(scenario, group, placed)
     n_allies = sum(group.count for group in scenario.allies)
     return in_agent_order(placed[:n_allies]), placed[n_allies:]
 
@@ -43,18 +43,26 @@ def in_agent_order(allies: list[Placed]) -> list[Placed]:
     return sorted(allies)
 
 
-def _free_spot(scenario: Scenario, group: Group, placed: list[Placed]) -> Point:
-    """Return the first free spot of a square lattice round the group's point, half a body's width apart."""
+def _place_group(scenario: Scenario, group: Group, placed: list[Placed]) -> list[Placed]:
+    """Give each unit the first free spot of a square lattice round the point, half a body's width apart."""
     kind, overlap = scenario.units[group.unit], scenario.rules.overlap
-    others = [other for other in placed if scenario.units[other.name].moves == kind.moves]
-    centres = np.array([complex(other.x, other.y) for other in others])
-    contact = np.array([scenario.units[other.name].radius for other in others]) + kind.radius - overlap
-    spots = (group.at + LATTICE * (kind.radius - overlap / 2)).round(9)
-    is_free = (abs((spots @ (1, 1j))[:, None] - centres) > contact - 1e-6).all(axis=1)
-    for x, y in spots[is_free]:
-        if _clear_of_walls(scenario, kind, x, y):
-            return float(x), float(y)
-    raise EmixError(f"There is no room for {group.count} x {group.unit} at {list(group.at)}.")
+
+    def clear_of(other: Placed, spots: NDArray[np.float64]) -> NDArray[np.float64]:
+        contact = scenario.units[other.name].radius + kind.radius - overlap
+        return spots[np.hypot(*(spots - (other.x, other.y)).T) > contact - 1e-6]
+
+    free = (group.at + LATTICE * (kind.radius - overlap / 2)).round(9)
+    for other in placed:
+        if scenario.units[other.name].moves == kind.moves:
+            free = clear_of(other, free)
+    own: list[Placed] = []
+    for rank in range(len(placed), len(placed) + group.count):
+        spot = next(((x, y) for x, y in free if _clear_of_walls(scenario, kind, x, y)), None)
+        if spot is None:
+            raise EmixError(f"There is no room for {group.count} x {group.unit} at {list(group.at)}.")
+        own.append(Placed(group.unit, float(spot[0]), float(spot[1]), rank))
+        free = clear_of(own[-1], free)
+    return own
 
 
 def _clear_of_walls(scenario: Scenario, kind: UnitType, x: float, y: float) -> bool:

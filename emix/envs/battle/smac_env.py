@@ -100,23 +100,26 @@ class SingleBattle(SingleEnv):
         self._enemy_types = {name: FIRST_OWN_ENEMY_TYPE + i for i, name in enumerate(enemies)} | STOCK_TYPES
         vars(self).update({f"{name}_id": self._ally_types.get(name, 0) for name in STOCK_TYPES})
 
-        self.last_action = np.zeros((self.n_agents, self.n_actions))
+        self._live = self._env.units(0)
         self.reward = 0.0
         self._reports: list[UnitReport] | None = []  # None until a client asks for this step's
-        self._units_before: NDArray[Any] | None = None
+        self._units_before: bytes | None = None  # as bytes, which copy far faster than records
 
     def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
         self._reports = self._units_before = None
-        self.last_action = np.zeros_like(self.last_action)
         return super().reset()
 
     def step(self, actions: Iterable[Any]) -> tuple[float, bool, dict[str, Any]]:
-        was_running, before = self._env.running[0], self._env.units(0).copy()
+        was_running, before = self._env.running[0], self._live.tobytes()
         self.reward, is_over, info = super().step(actions)
         if was_running:
             self._reports, self._units_before = None, before
-            self.last_action = np.eye(self.n_actions)[self._env.units(0)["last_action"][: self.n_agents]]
         return self.reward, is_over, info
+
+    @property
+    def last_action(self) -> NDArray[np.float64]:
+        has_acted = self._units_before is not None
+        return np.eye(self.n_actions)[self._live["last_action"][: self.n_agents]] * has_acted
 
     @property
     def agents(self) -> dict[int, UnitReport]:
@@ -195,7 +198,7 @@ class SingleBattle(SingleEnv):
 
     def get_visibility_matrix(self) -> NDArray[np.bool_]:
         """Return who sees whom, [agents, agents + enemies]. Nobody sees itself."""
-        units = self._env.units(0)
+        units = self._live
         places, lives = units["x"] + 1j * units["y"], units["life"] > 0
         sees = (abs(places[:, None] - places) < SIGHT_RANGE) & lives[:, None] & lives
         np.fill_diagonal(sees, False)
@@ -241,19 +244,20 @@ class SingleBattle(SingleEnv):
         return 4 + self._args.obs_all_health * (1 + shield_bits) + self.unit_type_bits
 
     def _deaths(self) -> NDArray[np.float64]:
-        return ((self._env.units(0)["life"] <= 0) & self._has_been_reset).astype(float)
+        return ((self._live["life"] <= 0) & self._has_been_reset).astype(float)
 
     def _units(self) -> list[UnitReport]:
         if self._reports is None:
-            self._reports = [self._report(unit) for unit in self._env.units(0)]
+            self._reports = [self._report(unit) for unit in self._live]
         return self._reports
 
     def _previous(self, side: slice) -> dict[int, UnitReport] | None:
-        before = self._units_before
-        return None if before is None else dict(enumerate(map(self._report, before[side])))
+        if self._units_before is None:
+            return None
+        return dict(enumerate(map(self._report, np.frombuffer(self._units_before, self._live.dtype)[side])))
 
     def _record(self, unit: UnitReport) -> Any:
-        return self._env.units(0)[unit.tag - 1]
+        return self._live[unit.tag - 1]
 
     def _report(self, unit: Any) -> UnitReport:
         types = self._enemy_types if unit.is_enemy else self._ally_types
