@@ -1,15 +1,16 @@
 # DVC versions the results, and Snakemake decides what to make. Only Snakemake knows which code a run depends
 # on, a user's own algorithm included, so it is asked every time and its outputs are left in place for it.
+# To leave some cores free: EMIX_CORES=4 dvc repro
 stages:
   train:
-    cmd: snakemake --cores all runs
+    cmd: snakemake --cores \${EMIX_CORES:-all} runs
     always_changed: true
     params:
       - params.yaml:
     outs:
       - results/runs: {persist: true}
   report:
-    cmd: snakemake --cores all
+    cmd: snakemake --cores \${EMIX_CORES:-all}
     always_changed: true
     deps:
       - results/runs

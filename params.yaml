@@ -28,8 +28,10 @@ studies:
   quick:
     description: Six algorithms on two maps and on predator-prey, and a small grid of β.
     protocol: fast
-    seeds: &five [1, 2, 3, 4, 5]
+    seeds: 5
     fidelity: {maps: [3m, 3s_vs_3z]}
+    questions:
+      emix_leads: {algorithm: emix, against: [qmix, smirl_qmix, vdn, coma, iql]}
     parts:
       maps:
         algorithms: &six [emix, smirl_qmix, qmix, vdn, coma, iql]
@@ -47,7 +49,9 @@ studies:
   survey:
     description: Every experiment of the EMIX paper under the fast protocol, and a check of that protocol.
     protocol: fast
-    seeds: *five
+    seeds: 5
+    questions: &paper_questions  # the margin is the authors' own lead over QMIX on their 12 maps
+      emix_leads: {algorithm: emix, against: [qmix, smirl_qmix, vdn, coma, iql], margin: 2.3}
     parts:
       maps: &maps
         algorithms: *six
@@ -104,7 +108,8 @@ studies:
     description: Every experiment of the EMIX paper, under the paper's own protocol.
     protocol: paper
     backend: sim  # or sc2, to play the maps on StarCraft II
-    seeds: *five
+    seeds: 5
+    questions: *paper_questions
     parts:
       maps: *maps
       predator_prey: *predator_prey
@@ -139,6 +144,8 @@ studies:
     steps: 600
     set: {test_interval: 200, test_episodes: 4, batch_size: 4, buffer_size: 32}
     fidelity: {maps: [3m], episodes: 16}
+    questions:
+      emix_leads: {algorithm: emix, against: qmix}
     parts:
       maps:
         algorithms: *six

@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-ALGORITHMS = ["emix", "smirl_qmix", "qmix", "vdn", "coma", "iql"]
+from emix.paper.published import ALGORITHMS
+
 SEEDS = range(1, 6)
 STEPS = range(10_000, 2_000_001, 10_000)
 SHARED = [

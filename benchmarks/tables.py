@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from emix.tables import read_tables
-from emix.tables.columns import COLUMNS
+from emix.results.columns import COLUMNS
+from emix.results.reading import read_tables
 
 ROWS_PER_RUN = 3000  # 15 metrics at 200 steps
 

@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from emix.api import Results as Results
+    from emix.api import load_results as load_results
     from emix.envs.make import make_env as make_env
     from emix.envs.protocol import EnvSpec as EnvSpec
     from emix.envs.zoo.parallel import parallel_env as parallel_env
@@ -36,10 +38,12 @@ _MODULES = {
     "QLearner": "emix.learning.q_learner",
     "QMixer": "emix.learning.mixer",
     "QSettings": "emix.learning.settings",
+    "Results": "emix.api",
     "Settings": "emix.learning.settings",
     "frozen_copy": "emix.learning.targets",
     "lambda_returns": "emix.learning.targets",
     "load_policy": "emix.training.policy",
+    "load_results": "emix.api",
     "make_env": "emix.envs.make",
     "parallel_env": "emix.envs.zoo.parallel",
     "value_of": "emix.learning.targets",

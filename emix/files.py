@@ -17,6 +17,7 @@ MAX_YAML_BYTES = 1 << 20
 MAX_YAML_VALUES = 200_000  # counted with aliases expanded
 MAX_JSON_BYTES = 256 << 20
 MAX_NESTING = 32
+_NOT_TEXT = "is not UTF-8 text. If it is text, save it as UTF-8."
 
 
 @contextmanager
@@ -44,8 +45,7 @@ def write_json(path: Path, data: object) -> None:
     write_text(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """Return a text file's content. It may be UTF-8, or UTF-16 with a byte-order mark."""
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(min(os.fstat(file.fileno()).st_size or max_bytes, max_bytes) + 1)
@@ -53,35 +53,44 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise EmixError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > max_bytes:
         raise EmixError(f"{path} is larger than the limit of {max_bytes >> 20} MiB for such a file.")
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise EmixError(f"{path} is not UTF-8 text. If it is text, save it as UTF-8.") from None
-    if not text.strip():
+    if not data.strip():
         raise EmixError(f"{path} is empty.")
-    return text
+    return data
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """Return a file that emix wrote. The parsers of JSON and YAML take bytes, and know UTF-16 too."""
+    try:
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise EmixError(f"{path} {_NOT_TEXT}") from None
 
 
 def read_json(path: Path) -> Any:
-    text = read_text(path, MAX_JSON_BYTES)
+    data = read_bytes(path, MAX_JSON_BYTES)
     try:
-        return json.loads(text)
+        return json.loads(data)
     except RecursionError:
         raise EmixError(f"{path} is nested too deeply.") from None
+    except UnicodeDecodeError:
+        raise EmixError(f"{path} {_NOT_TEXT}") from None
     except ValueError as error:
         raise EmixError(f"{path} is not valid JSON: {error}.") from None
 
 
 def read_yaml(path: Path) -> Any:
-    return parse_yaml(read_text(path, MAX_YAML_BYTES), path)
+    return parse_yaml(read_bytes(path, MAX_YAML_BYTES), path)
 
 
-def parse_yaml(text: str, source: object) -> Any:
+def parse_yaml(text: str | bytes, source: object) -> Any:
     try:
         _check_yaml_size(text, source)
         return yaml.load(text, _Loader)
     except EmixError:
         raise
+    except yaml.reader.ReaderError as error:
+        fault = "holds a control character. Remove it." if error.encoding == "unicode" else _NOT_TEXT
+        raise EmixError(f"{source} {fault}") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise EmixError(f"{source}{line}: not valid YAML: {error.problem}.") from None
@@ -110,7 +119,7 @@ _Loader.add_implicit_resolver(
 )
 
 
-def _check_yaml_size(text: str, source: object) -> None:
+def _check_yaml_size(text: str | bytes, source: object) -> None:
     """Count what the document would expand to, before anything is built."""
     values = 0
     open_collections: list[tuple[str | None, int]] = []

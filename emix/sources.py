@@ -20,6 +20,18 @@ def with_imports(files: Iterable[Path]) -> list[Path]:
     return _reached([path.resolve() for path in files], _imported_files)
 
 
+def code_and_data(*starts: Path) -> list[str]:
+    """Return the files that these modules or notebooks import, with the data and templates beside those."""
+    modules = with_imports(starts)
+    folders = {path.parent for path in modules if path.is_relative_to(PACKAGE_ROOT / "emix")}
+    inner = [path for folder in folders for path in folder.iterdir() if path.is_dir() and path.name[0] != "_"]
+    folders |= {path for path in inner if not (path / "__init__.py").exists()}
+    data = [
+        path for folder in folders for path in folder.iterdir() if path.is_file() and path.suffix != ".py"
+    ]
+    return sorted(map(str, {*modules, *data}))
+
+
 def with_own_imports(path: Path, module: str) -> list[Path]:
     """Return a user's module, and the files that it imports from its own package or from beside it."""
     root = path.parents[module.count(".") + (path.stem == "__init__")]

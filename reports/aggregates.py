@@ -1,5 +1,31 @@
 # %% [markdown]
 # # Across tasks
+
+# %%
+from emix.reporting.display import show
+from emix.reporting.pages import aggregates
+from emix.reporting.report import open_report
+from emix.resources import project_file
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
+
+# %%
+report = open_report(paths, **options)
+pooled = aggregates.aggregate(report.compared, report.baseline)
+show([each.conclusion() for each in pooled], otherwise="no run of a compared algorithm has finished.")
+
+# %% [markdown]
+# ## Estimates
+
+# %%
+for each in pooled:
+    show(each.introduction(), each.table(), each.figures())
+show(aggregates.not_pooled(report.compared, pooled))
+
+# %% [markdown]
+# ## Method
 #
 # These are the aggregates of Agarwal et al. (NeurIPS 2021). The interquartile mean (IQM) is the mean of the
 # middle half of all runs. The time average of a test curve rewards learning early, and so separates
@@ -8,17 +34,3 @@
 # Only tasks that all of a table's algorithms ran are pooled, and win rates never with returns. A return is
 # scaled so that the lowest and the highest evaluation of the baseline's runs on that task are 0 and 1. Where
 # the baseline is absent, the first algorithm listed sets the scale.
-
-# %%
-from emix.analysis.page import show
-from emix.analysis.report import open_report
-from emix.analysis.sections import aggregates
-
-# %% tags=["parameters"]
-summary = ""
-
-# %%
-report = open_report(summary)
-
-# %%
-show(aggregates.across_tasks(report))

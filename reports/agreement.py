@@ -1,5 +1,26 @@
 # %% [markdown]
-# # Agreement with the real game
+# # Beside the paper
+
+# %%
+from emix.paper.pages import agreement, table_4
+from emix.reporting.display import show
+from emix.reporting.report import open_report
+from emix.resources import project_file
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
+
+# %%
+report = open_report(paths, **options)
+sources = list(report.scopes.values())
+show(
+    map(agreement.summary, sources),
+    otherwise="no map of the paper's has finished runs of two of its algorithms.",
+)
+
+# %% [markdown]
+# ## Orders
 #
 # Two published sets of results on StarCraft II, both of 2,000,000 steps, beside the final test scores here.
 #
@@ -10,18 +31,8 @@
 # The measures differ, and so may the lengths of the runs, so only orders are compared.
 
 # %%
-from emix.analysis.page import show
-from emix.analysis.report import open_report
-from emix.analysis.sections import agreement
-
-# %% tags=["parameters"]
-summary = ""
-
-# %%
-report = open_report(summary)
-
-# %%
-show(agreement.summary(report))
+tables = [agreement.order_table(groups) for groups in sources]  # each table's .data is a DataFrame
+show(tables)
 
 # %% [markdown]
 # ## Which maps are hard?
@@ -29,22 +40,39 @@ show(agreement.summary(report))
 # The `fast` protocol gives each map a budget of its own, so its order of maps partly reflects those budgets.
 
 # %%
-show(agreement.map_difficulty(report))
+show(map(agreement.map_difficulty, sources), otherwise="QMIX has fewer than four maps to rank.")
 
 # %% [markdown]
-# ## Where a clear order is lost
+# ## Where a clear order differs
 
 # %%
-show(agreement.reversals(report))
+show(map(agreement.reversals, sources), otherwise="every clear order of a source holds here.")
 
 # %% [markdown]
 # ## Who stays near zero
 
 # %%
-show(agreement.near_zero(report))
+show(map(agreement.near_zero, sources), otherwise="no algorithm ends below 5% of wins.")
 
 # %% [markdown]
-# ## Does the preview agree with the real protocol?
+# ## The paper's own measure
+#
+# The appendix never defines its success rate. Its figures fit the peak of the seed-mean *training* win rate,
+# with exploration on. That can be compared only between runs that explore alike and for as long. A peak is
+# biased upward, and no verdict rests on it.
 
 # %%
-show(agreement.across_scopes(report))
+show(map(agreement.peak_training_wins, sources), otherwise="none of the paper's algorithms ran on its maps.")
+
+# %% [markdown]
+# ## The paper's U statistics
+
+# %%
+show(table_4.summary(), table_4.summarised())
+show(table_4.as_printed(), folded="Table 4 as printed")
+
+# %% [markdown]
+# ## Does the fast protocol agree with the paper protocol?
+
+# %%
+show(agreement.across_scopes(report.groups), otherwise="no map has EMIX and QMIX from two sources.")

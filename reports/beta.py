@@ -1,24 +1,34 @@
 # %% [markdown]
 # # Choosing β
-#
+
+# %%
+from emix.paper.pages import beta
+from emix.reporting.display import show
+from emix.reporting.pages import verdicts
+from emix.reporting.report import open_report
+from emix.resources import project_file
+from emix.results.groups import comparable
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
+
+# %%
+report = open_report(paths, **options)
+sources = comparable(report.groups)
+show(map(beta.summary, sources), verdicts.on_page(report, "beta", "β"))
+
+# %% [markdown]
 # β weighs the energy ratio in EMIX's target. The paper finds 0.01 best on a grid from 0.001 to 1, and offers
 # Armijo's line search and automatic tuning in place of the search.
-#
+
+# %% [markdown]
 # ## Success against β
 
 # %%
-from emix.analysis.page import show
-from emix.analysis.report import open_report
-from emix.analysis.sections import beta
-
-# %% tags=["parameters"]
-summary = ""
-
-# %%
-report = open_report(summary)
-
-# %%
-show(beta.success_against_beta(report))
+figures = [beta.grid_figures(groups) for groups in sources]  # matplotlib figures
+show(figures, otherwise="no task has finished EMIX runs at two fixed values of β.")
+show(map(beta.grid_table, sources), folded="The numbers")
 
 # %% [markdown]
 # ## The methods side by side
@@ -27,7 +37,9 @@ show(beta.success_against_beta(report))
 # *other* seeds, and never helps to choose its own. Ties go to the smaller β.
 
 # %%
-show(beta.methods(report))
+tables = [beta.method_table(groups) for groups in sources]  # each table's .data is a DataFrame
+lacking = "there is no tuned run, and no grid of β with two shared seeds."
+show(map(beta.method_figures, sources), tables, otherwise=lacking)
 
 # %% [markdown]
 # ## β through training
@@ -36,4 +48,6 @@ show(beta.methods(report))
 # fall. Two starting values show how far its end depends on its start.
 
 # %%
-show(beta.paths(report))
+show(
+    map(beta.path_figures, sources), otherwise="no finished run tuned β by Armijo's search or automatically."
+)

@@ -1,22 +1,28 @@
 # %% [markdown]
 # # Fidelity of the simulator
-#
+
+# %%
+from emix.reporting.display import show
+from emix.reporting.pages import fidelity as views
+from emix.reporting.report import open_report
+from emix.resources import project_file
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
+
+# %%
+report = open_report(paths, **options)
+measured = report.fidelity
+NO_FIGURE = "this measurement has no such figure."
+show(views.summary(measured))
+show(views.misses(measured), folded="Every miss")
+
+# %% [markdown]
 # A conclusion drawn in the battle simulator is worth what the simulator's likeness to StarCraft II is worth.
 # This page sets the two side by side wherever a public figure from the game exists. The simulator's rules
 # were calibrated on these figures, so they show its fit. Only the held-out policies and the learning curves
 # are an independent test.
-
-# %%
-from emix.analysis.page import show
-from emix.analysis.sections import fidelity as views
-from emix.fidelity.record import published_path, read_fidelity
-
-# %% tags=["parameters"]
-fidelity = ""
-
-# %%
-measured = read_fidelity(fidelity or published_path())
-show(views.summary(measured))
 
 # %% [markdown]
 # ## Policies trained on StarCraft II
@@ -25,7 +31,8 @@ show(views.summary(measured))
 # within 10 points of their rate on the game, with a return, a length and deaths within 10%.
 
 # %%
-show(views.policies(measured))
+show(views.wins_figure(measured), views.policies(measured), otherwise=NO_FIGURE)
+show(views.each_policy(measured), folded="Each policy, with its source")
 
 # %% [markdown]
 # ## Standing of each map
@@ -45,7 +52,7 @@ show(views.standings(measured))
 # training runs. The target is 10% either way, or the game's own 95% confidence interval where that is wider.
 
 # %%
-show(views.ratio_figures(measured), views.section(measured, "random"))
+show(views.ratio_figures(measured), views.figures_of(measured, "random"), otherwise=NO_FIGURE)
 
 # %% [markdown]
 # ## The recording, replayed step by step
@@ -56,7 +63,7 @@ show(views.ratio_figures(measured), views.section(measured, "random"))
 # the enemies' cooldowns, which the recording does not show.
 
 # %%
-show(views.section(measured, "replayed"))
+show(views.figures_of(measured, "replayed"), otherwise=NO_FIGURE)
 
 # %% [markdown]
 # ## A policy cloned from the recording
@@ -66,7 +73,7 @@ show(views.section(measured, "replayed"))
 # sensitive to how the marines collide in the first step.
 
 # %%
-show(views.section(measured, "cloned"))
+show(views.figures_of(measured, "cloned"), otherwise=NO_FIGURE)
 
 # %% [markdown]
 # ## The closest-enemy heuristic
@@ -75,7 +82,7 @@ show(views.section(measured, "cloned"))
 # second-hand, and weigh less than the logs.
 
 # %%
-show(views.section(measured, "heuristic"))
+show(views.figures_of(measured, "heuristic"), otherwise=NO_FIGURE)
 
 # %% [markdown]
 # ## QMIX's learning curve
@@ -84,7 +91,7 @@ show(views.section(measured, "heuristic"))
 # and n counts training runs.
 
 # %%
-show(views.section(measured, "learning"))
+show(views.figures_of(measured, "learning"), otherwise=NO_FIGURE)
 
 # %% [markdown]
 # ## Kiting and alternating fire
@@ -92,7 +99,7 @@ show(views.section(measured, "learning"))
 # These maps were made to need a tactic. A script that uses it must win, and standing and shooting must lose.
 
 # %%
-show(views.section(measured, "tactics"))
+show(views.figures_of(measured, "tactics"), otherwise=NO_FIGURE)
 
 # %% [markdown]
 # ## Nearly random play
@@ -102,4 +109,10 @@ show(views.section(measured, "tactics"))
 # in the simulator, without a verdict. In the game, such play returns about a tenth more than uniform play.
 
 # %%
-show(views.section(measured, "near_random"))
+show(views.figures_of(measured, "near_random"), otherwise=NO_FIGURE)
+
+# %% [markdown]
+# ## Sources of the game's figures
+
+# %%
+show(views.sources(measured), folded="Every source")

@@ -1,6 +1,26 @@
 # %% [markdown]
 # # Stress tests
-#
+
+# %%
+from emix.paper.pages import stress
+from emix.reporting import plots
+from emix.reporting.display import show
+from emix.reporting.pages import verdicts
+from emix.reporting.report import open_report
+from emix.reporting.score_tables import mean_scores
+from emix.resources import project_file
+from emix.results.groups import comparable, scored
+from emix.results.names import prey_count
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
+
+# %%
+report = open_report(paths, **options)
+show(verdicts.on_page(report, "stress", "predator-prey"))
+
+# %% [markdown]
 # ## Predator-prey
 #
 # The paper raises the number of opponents from 3 to 20, and reports that QMIX's return falls steadily while
@@ -11,18 +31,12 @@
 # this test and no verdict on the paper. A study may also pay for each prey, and then returns rise.
 
 # %%
-from emix.analysis.page import show
-from emix.analysis.report import open_report
-from emix.analysis.sections import stress
-
-# %% tags=["parameters"]
-summary = ""
-
-# %%
-report = open_report(summary)
-
-# %%
-show(stress.predator_prey(report))
+prey = [group for group in scored(report.compared) if prey_count(group.task)]
+for groups in comparable(prey):
+    curves = [plots.learning_curves(own) for own in comparable(groups, each_task=True)]
+    show(stress.premise(groups), stress.against_prey(groups), curves, mean_scores(groups))
+if not prey:
+    show(otherwise="no run has finished on predator_prey_easy or predator_prey_<n>.")
 
 # %% [markdown]
 # ## Stag hunt
@@ -31,4 +45,6 @@ show(stress.predator_prey(report))
 # A learner that never tries earns 0, which is the trap.
 
 # %%
-show(stress.stag_hunt(report))
+hunts = comparable(group for group in scored(report.compared) if group.task == "stag_hunt")
+shown = [(plots.learning_curves(own), plots.final_scores(own), mean_scores(own)) for own in hunts]
+show(shown, otherwise="no run has finished on stag_hunt.")

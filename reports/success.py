@@ -1,44 +1,65 @@
 # %% [markdown]
 # # Success rates
-#
-# A run's score is the mean of its greedy test evaluations in the last 10% of training: the win rate on a
-# battle map, the team return elsewhere. The unit of evidence is the seed.
 
 # %%
-from emix.analysis.page import show
-from emix.analysis.report import open_report
-from emix.analysis.sections import success
+from emix.reporting import plots
+from emix.reporting.display import cautions, show
+from emix.reporting.pages import success
+from emix.reporting.report import open_report
+from emix.reporting.score_tables import mean_scores
+from emix.reporting.tables import Table
+from emix.resources import project_file
+from emix.results.comparisons import step_remarks
+from emix.results.groups import comparable, scored
 
 # %% tags=["parameters"]
-summary = ""
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
 
 # %%
-report = open_report(summary)
-
-# %%
-show(success.final_scores(report))
+report = open_report(paths, **options)
+tasks = comparable(scored(report.compared), each_task=True)
+show(success.conclusions(report.compared, report.baseline))
 
 # %% [markdown]
-# ## Learning curves
+# The [first page](index.html) says which differences are more than chance. A run's score is the mean of its
+# greedy test evaluations in the last 10% of training: the win rate on a battle map, the team return
+# elsewhere.
+
+# %% [markdown]
+# ## Final scores
 
 # %%
-show(success.curves(report))
+tables = [mean_scores(groups) for groups in comparable(report.compared)]
+show(tables, cautions(step_remarks(report.compared, {})))
+
+# %%
+scores = report.results.scores()  # a DataFrame with a row for each run; .curves() has one for each evaluation
+for metric, runs in scores.groupby("metric"):
+    unit = "win rate, 0 to 1" if metric == "test/win_rate" else "return"
+    named = runs.drop(columns="metric").rename(columns={"score": f"score ({unit})"})
+    show(Table.of(f"Each run's final test {unit}", named), folded="Every run's score")
+
+# %% [markdown]
+# ## Learning curves: the mean
+
+# %%
+figures = [plots.learning_curves(groups) for groups in tasks]  # matplotlib figures
+show(figures, otherwise="no run of a compared algorithm has finished.")
+
+# %% [markdown]
+# ## Learning curves: the median
+#
+# The median with the 25th and 75th percentiles is the convention of the SMAC paper (Samvelyan et al., 2019).
+
+# %%
+show(plots.learning_curves(groups, median=True) for groups in tasks)
 
 # %% [markdown]
 # ## Every seed
 
 # %%
-show(success.seeds(report))
-
-# %% [markdown]
-# ## Beside the paper
-#
-# The appendix never defines its success rate. Its figures fit the peak of the seed-mean *training* win rate,
-# with exploration on, so that is the score set beside them here. A peak is biased upward, and no verdict
-# rests on it.
-
-# %%
-show(success.beside_the_paper(report))
+show(plots.final_scores(groups) for groups in tasks)
 
 # %% [markdown]
 # ## Replays
@@ -46,4 +67,4 @@ show(success.beside_the_paper(report))
 # One trained policy at play on each task. An episode shows behaviour; it is no evidence of a difference.
 
 # %%
-show(success.replays(report))
+show(success.replays(report), otherwise="this report was given no replays. Make them with emix replay.")

@@ -1,37 +1,55 @@
 # %% [markdown]
 # # Surprise through training
+
+# %%
+from emix.paper.pages import surprise
+from emix.reporting.display import show
+from emix.reporting.pages import verdicts
+from emix.reporting.report import open_report
+from emix.resources import project_file
+from emix.results.groups import comparable
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
+
+# %%
+report = open_report(paths, **options)
+logged = surprise.logged(report.groups)
+show(verdicts.on_page(report, "surprise", "surprise values"), surprise.warnings(report.groups))
+
+# %% [markdown]
+# ## Did the networks stay alive and bounded?
 #
 # V is an agent's surprise value, and the energy ratio E is the change in log Σ exp V from one step to the
 # next. If V dies, E is 0 and the surprise term is gone. If V runs away, βE can swamp the reward.
 
 # %%
-from emix.analysis.page import show
-from emix.analysis.report import open_report
-from emix.analysis.sections import surprise
-
-# %% tags=["parameters"]
-summary = ""
-
-# %%
-report = open_report(summary)
-
-# %%
-show(surprise.alarm(report), surprise.conditions(report))
+main = [group for group in logged if not group.page or surprise.has_failed(group)]
+rest = [group for group in logged if group not in main]
+show(map(surprise.health_table, comparable(main)), otherwise="no finished run logged surprise/value.")
+show(map(surprise.health_table, comparable(rest)), folded="Other β runs and ablations, none dead or runaway")
 
 # %% [markdown]
 # ## Values, energy and agents
 
 # %%
-show(surprise.through_training(report))
+draws = surprise.value_figure, surprise.energy_figure, surprise.agents_figure
+figures = [draw(group) for group in logged if not group.page for draw in draws]  # matplotlib figures
+show(figures, otherwise="no finished run of plain EMIX logged surprise/value.")
 
 # %% [markdown]
 # ## The energy ratio at each β
 
 # %%
-show(surprise.energy_by_beta(report))
+figures = [surprise.energy_by_beta(groups) for groups in comparable(report.groups)]
+show(figures, otherwise="no task has EMIX at two of β = 0.001, 0.01, 0.1 and 1.")
 
 # %% [markdown]
 # ## Variants whose network failed
+#
+# Up to 12 are drawn. The table above has them all.
 
 # %%
-show(surprise.failed_variants(report))
+failed = [group for group in main if group.page]
+show(map(surprise.value_figure, failed[:12]), otherwise="no β run or ablation has a dead or runaway network.")

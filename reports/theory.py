@@ -1,25 +1,33 @@
 # %% [markdown]
 # # The appendix, checked numerically
-#
+
+# %%
+from emix.paper.pages import theory
+from emix.paper.theory import checks
+from emix.reporting.display import show
+from emix.reporting.pages import verdicts
+from emix.resources import project_file
+
+# %% tags=["parameters"]
+paths = [project_file("published/survey")]
+options = {}  # this page reads no runs
+
+# %%
+show(verdicts.tally("statements that we checked", [check.verdict for check in checks.all_checks()]))
+
+# %% [markdown]
 # This page uses no training runs. It takes each statement as printed, and computes it on problems small
 # enough to solve exactly. Φ(V) = log Σ exp Vᵃ is the energy operator, with the sum over agents, and E = Φ′ −
 # Φ is the energy ratio. A flaw in a proof does not show that the method fails in practice.
-#
+
+# %% [markdown]
 # ## Theorem 1: contraction
 #
 # A contraction shrinks every distance by a factor below 1. Equations 9 and 10 show a factor of 1, which is a
 # non-expansion, and no better one exists: Φ(V + c) = Φ(V) + c. Equation 31 later takes the factor to be γ.
 
 # %%
-from emix.analysis.page import show
-from emix.analysis.sections import theory
-from emix.analysis.theory import checks
-
-# %% tags=["parameters"]
-summary = ""
-
-# %%
-show(theory.outcome(checks.contraction()))
+show(verdicts.of_check(checks.contraction()))
 
 # %% [markdown]
 # ## Theorem 2: equilibrium
@@ -27,7 +35,7 @@ show(theory.outcome(checks.contraction()))
 # The proof first shows that E = ζ when every agent's value rises by ζ.
 
 # %%
-show(theory.outcome(checks.uniform_shift()))
+show(verdicts.of_check(checks.uniform_shift()))
 
 # %% [markdown]
 # It then takes for granted that an optimal policy has the least ζ. That is a definition if "optimal" means
@@ -36,7 +44,7 @@ show(theory.outcome(checks.uniform_shift()))
 # which they rise.
 
 # %%
-show(theory.outcome(checks.least_surprise()))
+show(verdicts.of_check(checks.least_surprise()))
 
 # %% [markdown]
 # Whether E settles near 0 in training is a matter for the [runs](surprise.html).
@@ -48,7 +56,7 @@ show(theory.outcome(checks.least_surprise()))
 # which a linear solve gives independently.
 
 # %%
-show(theory.outcome(checks.soft_q_learning()))
+show(verdicts.of_check(checks.soft_q_learning()))
 
 # %% [markdown]
 # The theorem sums over joint actions. The `soft_target` ablation sums over each agent's actions and then
@@ -64,14 +72,14 @@ show(theory.soft_mixing())
 # 2-norm, where the known result is for the maximum norm.
 
 # %%
-show(theory.outcome(checks.bellman_in_two_norm()))
+show(verdicts.of_check(checks.bellman_in_two_norm()))
 
 # %% [markdown]
 # From equation 21 to 22, a product of sums becomes a sum of products. That drops every cross term, so with
 # two or more agents and steps the second is strictly smaller, and no upper bound either.
 
 # %%
-show(theory.outcome(checks.product_of_sums()))
+show(verdicts.of_check(checks.product_of_sums()))
 
 # %% [markdown]
 # Equation 33 bounds the error by γᵏ(√r + √(r|S|/(1 − γ))) + β(γ Σ RMSE + ζ), with r the largest reward. Our
@@ -81,7 +89,7 @@ show(theory.outcome(checks.product_of_sums()))
 # ignores that βΦ is collected at every step.
 
 # %%
-show(theory.outcome(checks.printed_bound()), theory.convergence_figures(), theory.convergence_table())
+show(verdicts.of_check(checks.printed_bound()), theory.convergence_figures(), theory.convergence_table())
 
 # %% [markdown]
 # The conclusion survives with another bound. Each step shrinks the largest error by γ and adds at most β‖Φ‖∞,
@@ -89,7 +97,7 @@ show(theory.outcome(checks.printed_bound()), theory.convergence_figures(), theor
 # floor.
 
 # %%
-show(theory.outcome(checks.geometric_decay()))
+show(verdicts.of_check(checks.geometric_decay()))
 
 # %% [markdown]
 # ## Appendix E.4: the Legendre dual
@@ -98,4 +106,4 @@ show(theory.outcome(checks.geometric_decay()))
 # x log x at x = softmax(V): the *negative* entropy.
 
 # %%
-show(theory.outcome(checks.legendre_dual()))
+show(verdicts.of_check(checks.legendre_dual()))

@@ -4,19 +4,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from docs.survey.tables import under
-from emix.analysis import paper
-from emix.analysis.canvas import GREY, colour_of
-from emix.analysis.estimates import contrast, difference
-from emix.analysis.names import ALGORITHM_LABELS
-from emix.analysis.report import Report
-from emix.analysis.results import Group, plain
+from docs.survey.tables import LABELS, under
+from emix.paper import published
+from emix.reporting.canvas import GREY, colour_of
+from emix.reporting.report import Report
+from emix.results.groups import Group, plain
+from emix.stats.estimates import contrast, difference
 
 THEIRS = {"marker": "D", "linestyle": "", "markersize": 5, "color": GREY, "markerfacecolor": "white"}
 
 
 def draw(report: Report) -> Figure:
-    groups = [group for group in under("fast", report) if group.task in paper.MAPS]
+    groups = [group for group in under("fast", report) if group.task in published.MAPS]
     figure = Figure(figsize=(9, 2.9), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
     _mean_wins(left, groups)
@@ -31,13 +30,13 @@ def draw(report: Report) -> Figure:
 
 
 def _mean_wins(axes: Axes, groups: list[Group]) -> None:
-    for place, base in enumerate(ALGORITHM_LABELS):
+    for place, base in enumerate(LABELS):
         ran = plain(groups, base)
         value, _, high = contrast([(100 / len(ran), group.scores) for group in ran.values()])
-        axes.plot(np.mean([paper.SUCCESS[task][base][0] for task in ran]), place, **THEIRS)
+        axes.plot(np.mean([published.SUCCESS[task][base][0] for task in ran]), place, **THEIRS)
         axes.errorbar(value, place, xerr=high - value, fmt="o", color=colour_of(place))
-    axes.set_yticks(range(len(ALGORITHM_LABELS)), ALGORITHM_LABELS.values())
-    axes.set(title=f"Mean wins on {len(paper.MAPS)} maps (%)", xlim=(0, 100), ylim=(5.5, -0.5))
+    axes.set_yticks(range(len(LABELS)), LABELS.values())
+    axes.set(title=f"Mean wins on {len(published.MAPS)} maps (%)", xlim=(0, 100), ylim=(5.5, -0.5))
 
 
 def _leads(axes: Axes, groups: list[Group]) -> None:
@@ -45,7 +44,7 @@ def _leads(axes: Axes, groups: list[Group]) -> None:
     tasks = [task for task in emix if task in qmix]
     for place, task in enumerate(tasks):
         value, _, high = difference(100 * emix[task].scores, 100 * qmix[task].scores)
-        axes.plot(place, paper.gain("emix", "qmix", [task]), **THEIRS)
+        axes.plot(place, published.gain("emix", "qmix", [task]), **THEIRS)
         axes.errorbar(place, value, yerr=high - value, fmt="o", color=colour_of(0))
     axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
     axes.set_xticks(range(len(tasks)), tasks, rotation=35, ha="right", rotation_mode="anchor", size=8)

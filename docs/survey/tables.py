@@ -6,33 +6,27 @@ from pathlib import Path
 
 import numpy as np
 
-from emix.analysis import agreement, health, paper
-from emix.analysis.estimates import Estimate, contrast, difference
-from emix.analysis.grouping import read_groups
-from emix.analysis.judging import Entry, entries
-from emix.analysis.names import ALGORITHM_LABELS, is_grid_task
-from emix.analysis.report import Report
-from emix.analysis.results import Group, by_algorithm, by_task, plain
-from emix.analysis.verdicts import MIN_SEEDS
-from emix.analysis.wording import interval, number, scale_of, short, span
-from emix.tables.scores import final_score
+from emix.paper import health, published
+from emix.paper import orders as agreement
+from emix.questions.claims import Claim, Finding
+from emix.reporting.pages.verdicts import TONES
+from emix.reporting.report import Report, open_report
+from emix.results.groups import Group, by_algorithm, by_task, plain
+from emix.results.names import ALGORITHM_LABELS, is_grid_task
+from emix.stats.curves import final_score
+from emix.stats.estimates import Estimate, contrast, difference
+from emix.stats.looks import MIN_SEEDS
+from emix.wording import interval, number, short, span
 
 ROOT = Path(__file__).parents[2]
 SURVEY = ROOT / "published" / "survey"
 PAGES = ROOT / "README.md", ROOT / "docs" / "findings.md"
 BLOCK = re.compile(r"(<!-- survey: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-HEADLINES = (
-    "EMIX wins more often than QMIX",
-    "EMIX is at least level with QMIX",
-    "EMIX beats SMiRL-QMIX",
-    "EMIX beats VDN, COMA and IQL",
-    "The surprise term itself brings a gain",
-)
+LABELS = {name: ALGORITHM_LABELS[name] for name in published.ALGORITHMS}
 
 
 def published_report() -> Report:
-    groups, manifests = read_groups([SURVEY])
-    return Report(groups, manifests=manifests)
+    return open_report(SURVEY)
 
 
 def filled(page: str, report: Report) -> str:
@@ -44,41 +38,68 @@ def under(protocol: str, report: Report) -> list[Group]:
 
 
 def extent(report: Report) -> str:
-    hours = [run.cpu_seconds / 3600 for run in report.manifests[0].runs if run.cpu_seconds]
+    hours = [run.cpu_seconds / 3600 for run in report.results.manifests[0].runs if run.cpu_seconds]
     folder = "[published/survey](../published/survey/)"
     return f"{folder} holds the study's {len(hours)} runs, which took {sum(hours):.1f} CPU-hours."
 
 
 def headlines(report: Report) -> str:
-    chosen = [e for e in entries(report) if e.claim.statement in HEADLINES and "paper" not in e.scope]
-    rows = [[entry.claim.statement, f"**{entry.verdict}**", _measured(entry)] for entry in chosen]
+    answers = [report.results.ask("emix", other, margin=2.3) for other in LABELS if other != "emix"]
+    rows = [
+        [LABELS[each.against], f"**{each.answer}**", _signed(Estimate(each.lead, each.low, each.high))]
+        for each in answers
+    ]
+    return _markdown(["EMIX against", "Answer", "Lead in points of win rate [99% confidence interval]"], rows)
+
+
+def all_verdicts(report: Report) -> str:
+    ((paper, judgements),) = report.judgements
+    listed = [
+        (each.verdict, each.claim.statement + " (on a stand-in)" * bool(each.claim.stand_in))
+        for each in judgements
+    ]
+    listed += [(check.verdict, f"*{check.statement}*") for check in paper.checked()]
+    words = [word for word in TONES if any(verdict == word for verdict, _ in listed)]
+    rows = [[word, " · ".join(claim for verdict, claim in listed if verdict == word)] for word in words]
     return _markdown(
-        ["Claim", "Verdict", "EMIX's lead in points of win rate [interval of 99% or more]"], rows
+        ["Verdict", "The paper's claims. Those of theory, checked numerically, are in italics"], rows
     )
 
 
 def verdicts(report: Report) -> str:
-    return _verdicts(entry for entry in entries(report) if "paper" not in entry.scope)
-
-
-def paper_verdicts(report: Report) -> str:
-    return _verdicts(entry for entry in entries(report) if "paper" in entry.scope)
+    ((_, judgements),) = report.judgements
+    rows = [
+        [
+            claim.statement,
+            finding.verdict,
+            _measured(claim, finding),
+            claim.quantity,
+            "; ".join(finding.remarks),
+        ]
+        for _, claim, findings in judgements
+        for finding in findings[:1]
+    ]
+    return _markdown(["Claim", "Verdict", "Measured", "Quantity", "Remarks"], rows)
 
 
 def maps(report: Report) -> str:
     def cell(group: Group) -> str:
-        return f"{100 * group.scores.mean():.0f} ({paper.SUCCESS[group.task][group.base][0]:.0f})"
+        return f"{100 * group.scores.mean():.0f} ({published.SUCCESS[group.task][group.base][0]:.0f})"
 
-    return _by_task_and_algorithm(report, lambda task: task in paper.MAPS, cell)
+    return _by_task_and_algorithm(report, lambda task: task in published.MAPS, cell)
 
 
 def times(report: Report) -> str:
-    runs = [run for run in report.manifests[0].runs if run.protocol == "fast" and run.task in paper.MAPS]
+    runs = [
+        run
+        for run in report.results.manifests[0].runs
+        if run.protocol == "fast" and run.task in published.MAPS
+    ]
     rows = []
     for label, summary in (("Least", min), ("Median", np.median), ("Most", max)):
-        seconds = [[run.cpu_seconds for run in runs if run.algorithm == base] for base in ALGORITHM_LABELS]
+        seconds = [[run.cpu_seconds for run in runs if run.algorithm == base] for base in LABELS]
         rows.append([label, *(f"{summary(list(filter(None, own))):.0f}" for own in seconds)])
-    return _markdown(["CPU seconds", *ALGORITHM_LABELS.values()], rows)
+    return _markdown(["CPU seconds", *LABELS.values()], rows)
 
 
 def grids(report: Report) -> str:
@@ -87,12 +108,12 @@ def grids(report: Report) -> str:
 
 def variants(report: Report) -> str:
     groups, rows = under("fast", report), []
-    seeded = [group for group in groups if group.role != "compared" and len(group.runs) >= MIN_SEEDS]
+    seeded = [group for group in groups if group.page and len(group.runs) >= MIN_SEEDS]
     for name, members in by_algorithm(seeded).items():
         base = plain(groups, members[0].base)
         pairs = [(group, base[group.task]) for group in members if group.task in base]
         sides = [(sign, group) for pair in pairs for sign, group in zip((1, -1), pair, strict=True)]
-        terms = [(sign * scale_of(group.metric) / len(pairs), group.scores) for sign, group in sides]
+        terms = [(sign * group.scale / len(pairs), group.scores) for sign, group in sides]
         if terms:
             changes = ", ".join(f"`{key}={value}`" for key, value in members[0].changes.items())
             rows.append([name, changes, str(len(pairs)), _signed(contrast(terms)), _networks(members)])
@@ -124,20 +145,15 @@ def protocols(report: Report) -> str:
     return _markdown(["Map", "Protocol", "Steps", "EMIX", "QMIX", "EMIX's lead"], rows)
 
 
-def _verdicts(judged: Iterable[Entry]) -> str:
-    rows = [[e.claim.statement, e.verdict, _measured(e), e.claim.quantity, _remarks(e)] for e in judged]
-    return _markdown(["Claim", "Verdict", "Measured", "Quantity", "Remarks"], rows)
-
-
 def _by_task_and_algorithm(
     report: Report, wanted: Callable[[str], bool], cell: Callable[[Group], str]
 ) -> str:
     rows = []
     for task, members in by_task(g for g in under("fast", report) if wanted(g.task)).items():
-        six = [plain(members, base).get(task) for base in ALGORITHM_LABELS]
+        six = [plain(members, base).get(task) for base in LABELS]
         cells = [cell(group) if group else "–" for group in six]
         rows.append([task, span(group.steps for group in members), *cells])
-    return _markdown(["Task", "Steps", *ALGORITHM_LABELS.values()], rows)
+    return _markdown(["Task", "Steps", *LABELS.values()], rows)
 
 
 def _networks(groups: Iterable[Group]) -> str:
@@ -150,19 +166,12 @@ def _networks(groups: Iterable[Group]) -> str:
     return "; ".join([f"\\|E\\| {energy:.2g}", *[f"of {len(runs)}, {', '.join(unsteady)}"] * bool(unsteady)])
 
 
-def _measured(entry: Entry) -> str:
-    if not entry.finding:
-        return "–"
-    figure = _signed(entry.finding.estimate, entry.claim.digits, entry.claim.above <= 0)
-    return f"{figure} {entry.finding.part.label}".strip()
-
-
-def _remarks(entry: Entry) -> str:
-    return "; ".join(entry.finding.remarks) if entry.finding else ""
+def _measured(claim: Claim, finding: Finding) -> str:
+    return f"{_signed(finding.estimate, claim.digits, claim.above <= 0)} {finding.quantity.label}".strip()
 
 
 def _signed(estimate: Estimate, digits: int = 1, signed: bool = True) -> str:
-    return f"{number(estimate.value, digits, signed)} {interval(estimate, 1, digits, signed)}"
+    return f"{number(estimate.value, digits, signed)} {interval(estimate, digits, signed)}"
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -175,7 +184,7 @@ TABLES: dict[str, Callable[[Report], str]] = {
         extent,
         headlines,
         verdicts,
-        paper_verdicts,
+        all_verdicts,
         maps,
         times,
         grids,

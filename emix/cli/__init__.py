@@ -21,6 +21,7 @@ COMMANDS = {
     "evaluate": "evaluate",
     "replay": "replay",
     "verify": "verify",
+    "ask": "ask",
     "compare": "compare",
     "report": "report",
     "import": "import_logs",

@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,19 +7,20 @@ from emix.cli.plan import StudyName
 
 def command(
     study: StudyName = None,
-    # The workflow passes the plan that it began with, in case params.yaml or the code has changed since.
-    plan: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    digest: Annotated[str, typer.Option(hidden=True, help="What the workflow expects of the plan.")] = "",
 ) -> None:
     """Gather a study's finished runs into its results table, and list the others in its manifest."""
-    from emix.schema import check_name
+    from emix.errors import EmixError
     from emix.study.collect import collect
-    from emix.study.manifest import planned_manifest
+    from emix.study.following import Follower
+    from emix.study.manifest import plan_digest, planned_manifest
     from emix.study.plan import plan_study
     from emix.study.runs import STUDIES
-    from emix.tables.manifest import read_manifest
 
-    planned = read_manifest(plan) if plan else planned_manifest(plan_study(study))
-    out = STUDIES / check_name(planned.study)
-    manifest = collect(planned, out)
+    plan = plan_study(study)
+    if not plan_digest(plan).startswith(digest):
+        raise EmixError("The code or settings changed after the study was planned. Start the study again.")
+    out = STUDIES / plan.study
+    manifest = collect(planned_manifest(Follower(plan).advance().plan), out)
     finished = sum(entry.status == "finished" for entry in manifest.runs)
     typer.echo(f"{out / manifest.table} holds {finished:,} of the study's {len(manifest.runs):,} runs.")

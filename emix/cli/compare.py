@@ -1,21 +1,22 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from emix.cli.results_options import AtStep, Tables
+
 
 def command(
-    tables: Annotated[
-        list[Path], typer.Argument(metavar="TABLE...", help="Results tables, or studies' folders.")
-    ],
+    tables: Tables,
     baseline: Annotated[
         str | None, typer.Option(help="The algorithm that the others are tested against.  [default: qmix]")
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object per task and algorithm.")
     ] = False,
+    at_step: AtStep = None,
 ) -> None:
     """Test each algorithm's final scores against a baseline's, task by task."""
-    from emix.analysis.terminal import print_comparison
+    from emix.api import load_results
+    from emix.reporting.terminal import print_comparison
 
-    print_comparison(tables, baseline, as_json)
+    print_comparison(load_results(*tables, at_step=at_step).groups, baseline, as_json)

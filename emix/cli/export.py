@@ -18,8 +18,8 @@ def command(
 ) -> None:
     """Write results as marl-eval JSON or as rliable arrays."""
     from emix.errors import EmixError
-    from emix.tables import read_tables
-    from emix.tables.exporting import select_finished, write_marl_eval, write_rliable
+    from emix.results.exporting import select_finished, write_marl_eval, write_rliable
+    from emix.results.reading import read_tables
 
     if out.suffix not in (".json", ".npz"):
         raise EmixError(f"--out {out} should end in .json, for marl-eval, or in .npz, for rliable.")

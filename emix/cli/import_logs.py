@@ -33,10 +33,10 @@ def command(
 ) -> None:
     """Make a results table from your own logs."""
     from emix.errors import EmixError
-    from emix.tables import write_table
-    from emix.tables.assembly import IDENTITY
-    from emix.tables.importing import import_logs
-    from emix.tables.parts import Hints
+    from emix.results.assembly import IDENTITY
+    from emix.results.importing.logged_run import Hints
+    from emix.results.importing.logs import import_logs
+    from emix.results.writing import write_table
 
     if out.is_dir():
         raise EmixError(f"--out {out} is a folder. Name a file, such as {out / 'results.csv'}.")

@@ -9,9 +9,9 @@ def command(
     ] = False,
 ) -> None:
     """List or delete the runs in results/runs that no study in params.yaml asks for."""
-    from emix.analysis.wording import counted
     from emix.study.params import read_params
     from emix.study.prune import delete_run, size_of, unwanted_runs
+    from emix.wording import counted
 
     folders = unwanted_runs(read_params())
     megabytes = sum(map(size_of, folders)) / 1e6

@@ -17,7 +17,7 @@ def command(
     """Train a run again from its stored settings, and say whether the results are the same."""
     from emix.errors import EmixError
     from emix.study.publication import PROVENANCE_NAME
-    from emix.study.recheck import beside_published, published_run
+    from emix.study.published_run import beside_published, published_run
     from emix.training.folder import RunFolder
     from emix.training.verify import original_in, verify
 

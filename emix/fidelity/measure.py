@@ -11,7 +11,7 @@ from emix.fidelity.curves import learning_rows
 from emix.fidelity.game_policies import load_policies, play_policy, policy_rows
 from emix.fidelity.record import TITLES, Fidelity, published_path, read_fidelity
 from emix.fidelity.recording import TASK, read_recording
-from emix.tables import read_tables
+from emix.results.reading import read_tables
 
 MAX_EPISODES = 100_000
 

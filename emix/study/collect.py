@@ -1,80 +1,60 @@
-"""Gather a study's runs into its results table, its manifest, and the summaries that DVC tracks."""
+"""Gather a study's runs into its results table, manifest and answers, and the summaries that DVC tracks."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from emix.analysis import final_scores, mean_curves
-from emix.errors import EmixError
+from emix.api import Results
 from emix.files import write_json, write_text
-from emix.study.manifest import with_outcomes
-from emix.study.outcome import damaged
-from emix.tables import write_table
-from emix.tables.manifest import MANIFEST_NAME, Manifest, RunEntry
-from emix.training.folder import RunFolder
+from emix.git import commit_of
+from emix.reporting.report import Report
+from emix.results.frames import mean_curves
+from emix.results.grouping import group_runs
+from emix.results.groups import Group, scored
+from emix.results.manifest import ANSWERS_NAME, MANIFEST_NAME, Manifest
+from emix.results.writing import write_table
+from emix.study.runs import PLAN_STAMP
+from emix.study.table import TableReader
 
 SCORES_NAME = "scores.json"
 CURVES_NAME = "curves.csv"
-LABELS = ("backend", "protocol", "task", "algorithm", "base", "changes")
 
 
 def collect(planned: Manifest, out: Path) -> Manifest:
     """Write the study's files into `out`. Runs are taken from the plan, never from what lies on disk."""
-    manifest = with_outcomes(planned)
-    metric_codes: dict[str, int] = {}
-    entries, rows = [], []
-    for entry in manifest.runs:
-        try:
-            if entry.status == "finished":
-                rows.append(_read_metrics(entry, metric_codes))
-        except EmixError as error:
-            entry = entry.model_copy(
-                update={"status": "failed", "reason": damaged(Path(entry.folder), error)}
-            )
-        entries.append(entry)
-    manifest = manifest.model_copy(update={"runs": entries})
-    table = _table([entry for entry in entries if entry.status == "finished"], rows, list(metric_codes))
-    scores, curves = _nested(final_scores(table)), _with_panels(mean_curves(table))
+    entries, table = TableReader().read(planned.runs)
+    # The commit of the study's folder, which in a checkout is also that of the code.
+    manifest = planned.model_copy(update={"runs": entries, "commit": commit_of(Path()) or None})
+    results = Report(
+        Results(group_runs(table, entries), [manifest])
+    ).results  # which marks the maps by fidelity
+    curves = _with_panels(mean_curves(results.groups))
+    for stamp in out.glob(f"{PLAN_STAMP}*"):
+        stamp.unlink()
     write_table(table, out / manifest.table)
-    write_json(out / SCORES_NAME, scores)
+    write_json(out / SCORES_NAME, _nested(scored(results.groups)))
     write_text(out / CURVES_NAME, curves.to_csv(index=False, lineterminator="\n", float_format="%.6g"))
+    write_json(out / ANSWERS_NAME, [answer.record() for answer in results.answers()])
     write_json(out / MANIFEST_NAME, manifest.model_dump(mode="json"))
     return manifest
 
 
-def _table(entries: list[RunEntry], runs: list[np.ndarray], metrics: list[str]) -> pd.DataFrame:
-    # Text is stored as codes: the paper study has ten million rows.
-    rows = np.concatenate([np.empty((0, 3)), *runs])
-    labels = pd.DataFrame({name: [getattr(entry, name) for entry in entries] for name in LABELS}, dtype=str)
-    labels["version"] = [entry.versions["environment"] for entry in entries]
-    labels = labels.assign(status="finished").astype("category")
-    labels["seed"] = np.array([entry.seed for entry in entries], np.int64)
-    table = labels.take(np.repeat(np.arange(len(runs)), list(map(len, runs)))).reset_index(drop=True)
-    metric = pd.Categorical.from_codes(rows[:, 1].astype(int), pd.Index(metrics, dtype=str))
-    return table.assign(step=rows[:, 0].astype(np.int64), metric=metric, value=rows[:, 2])
-
-
-def _read_metrics(entry: RunEntry, codes: dict[str, int]) -> np.ndarray:
-    """Return a finished run's rows as (step, the metric's code, value)."""
-    folder = RunFolder(entry.folder)
-    rows = folder.metrics()
-    if not rows or rows[-1][0] != entry.settings["steps"]:
-        raise EmixError(f"{folder.metrics_file} ends before the run's last step.")
-    return np.array([(step, codes.setdefault(metric, len(codes)), value) for step, metric, value in rows])
-
-
-def _nested(scores: pd.DataFrame) -> dict[str, object]:
+def _nested(groups: Sequence[Group]) -> dict[str, object]:
     """Key the scores by backend, protocol, task and algorithm, which `dvc metrics` joins with dots."""
     nested: dict = {}
-    mixed = scores.duplicated(["backend", "protocol", "task", "algorithm"], keep=False)
-    for row, several_versions in zip(scores.to_dict("records"), mixed, strict=True):
-        backend = f"{row['backend']} {row['version']}" if several_versions else row["backend"]
-        of_task = nested.setdefault(backend, {}).setdefault(row["protocol"], {}).setdefault(row["task"], {})
-        of_task[row["algorithm"]] = {
-            row["metric"].removeprefix("test/"): round(row["mean"], 4),
-            "n": row["n"],
+    versions = Counter(
+        (group.scope.backend, group.scope.protocol, group.task, group.algorithm) for group in groups
+    )
+    for group in groups:
+        backend, protocol, version, task, algorithm = group.identity
+        source = f"{backend} {version}" if versions[backend, protocol, task, algorithm] > 1 else backend
+        score = {
+            group.metric.removeprefix("test/"): round(float(group.scores.mean()), 4),
+            "n": len(group.runs),
         }
+        nested.setdefault(source, {}).setdefault(protocol, {}).setdefault(task, {})[algorithm] = score
     return nested
 
 

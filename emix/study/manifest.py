@@ -1,12 +1,12 @@
 """Describe a plan as a manifest, and fill in what became of its runs."""
 
+from hashlib import sha256
 from pathlib import Path
 
-from emix.git import commit_of
-from emix.study.outcome import outcome_of
+from emix.results.changes import changes_text
+from emix.results.manifest import Manifest, RunEntry
+from emix.study.run_state import state_of
 from emix.study.runs import Plan, PlannedRun
-from emix.tables.changes import changes_text
-from emix.tables.manifest import Manifest, RunEntry
 
 TABLE_NAME = "results.csv.gz"
 
@@ -18,12 +18,15 @@ def planned_manifest(plan: Plan) -> Manifest:
         study=plan.study,
         description=plan.description,
         command=f"snakemake --cores all --config study={plan.study}",
+        questions=list(plan.questions),
         runs=[_planned_entry(run) for run in plan.runs],
     )
 
 
-def with_outcomes(planned: Manifest) -> Manifest:
-    return planned.model_copy(update={"runs": list(map(_with_outcome, planned.runs)), "commit": _commit()})
+def plan_digest(plan: Plan) -> str:
+    """It changes with anything that params.yaml or the code decides about the study's table and reports."""
+    text = planned_manifest(plan).model_dump_json() + str(plan.notebooks)
+    return sha256(text.encode()).hexdigest()[:12]
 
 
 def _planned_entry(run: PlannedRun) -> RunEntry:
@@ -32,6 +35,7 @@ def _planned_entry(run: PlannedRun) -> RunEntry:
         backend=config.backend,
         protocol=config.protocol,
         task=config.task.name,
+        task_reference=run.task_reference if run.task_reference != config.task.name else "",
         algorithm=run.label,
         base=run.base,
         changes=changes_text(run.changes),
@@ -42,17 +46,12 @@ def _planned_entry(run: PlannedRun) -> RunEntry:
     )
 
 
-def _with_outcome(entry: RunEntry) -> RunEntry:
-    outcome = outcome_of(Path(entry.folder))
-    if not (done := outcome.done):
-        status = "failed" if outcome.state == "failed" else "missing"
-        return entry.model_copy(update={"status": status, "reason": outcome.reason})
+def with_state(entry: RunEntry) -> RunEntry:
+    state = state_of(Path(entry.folder))
+    if not (done := state.done):
+        status = "failed" if state.stage == "failed" else "missing"
+        return entry.model_copy(update={"status": status, "reason": state.reason})
     versions = done.versions | {"environment": done.env_version}
     return entry.model_copy(
         update={"status": "finished", "cpu_seconds": done.cpu_seconds, "versions": versions}
     )
-
-
-def _commit() -> str | None:
-    """Return the commit of the study's folder, which in a checkout is also that of the code."""
-    return commit_of(Path()) or None

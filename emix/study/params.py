@@ -4,14 +4,17 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
 from emix.errors import EmixError, unknown_name
 from emix.files import read_yaml
+from emix.results.manifest import DEFAULT_MARGIN
 from emix.schema import Name, Record, check_format, parse
 
 FORMAT = 1
 PARAMS_FILE = Path("params.yaml")
+MAX_RUNS = 20_000
+MAX_SEEDS = 1000
 
 Item = TypeVar("Item")
 
@@ -36,9 +39,25 @@ def _leaves_task_alone(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def _count_as_list(seeds: Any) -> Any:
+    if type(seeds) is not int:
+        return seeds
+    if not 0 < seeds <= MAX_SEEDS:
+        raise ValueError(f"should be a number of seeds from 1 to {MAX_SEEDS:,}, or a list of seeds")
+    return list(range(1, seeds + 1))
+
+
+def _whole(number: Any) -> Any:
+    """YAML reads 1e6 as a float."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
 Distinct = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
 Value = Annotated[Any, AfterValidator(_single)]
-Steps = Annotated[StrictInt, Field(gt=0)]
+Steps = Annotated[StrictInt, Field(gt=0), BeforeValidator(_whole)]
+SeedList = Distinct[Annotated[StrictInt, Field(ge=0)]]
+Names = Annotated[Distinct[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+Sweep = Annotated[dict[str, Distinct[Value]], AfterValidator(_leaves_task_alone)]
 
 
 class Section(Record):
@@ -63,7 +82,7 @@ class Shared(Section):
 
     backend: str | None = None
     protocol: str | None = None
-    seeds: Distinct[Annotated[StrictInt, Field(ge=0)]] | None = None
+    seeds: Annotated[SeedList | None, BeforeValidator(_count_as_list)] = None
     steps: Steps | None = None
     set: dict[str, Any] = Field(default_factory=dict)
     per_task: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -72,9 +91,28 @@ class Shared(Section):
 class Part(Shared):
     algorithms: Distinct[str]
     tasks: Distinct[str]
-    sweep: Annotated[dict[str, Distinct[Value]], AfterValidator(_leaves_task_alone)] = Field(
-        default_factory=dict
-    )
+    sweep: Sweep = Field(default_factory=dict)
+
+
+class Tuning(Section):
+    """A search of settings for both sides of a question. An algorithm's own sweep adds to the shared one."""
+
+    seeds: SeedList = Field(default_factory=lambda: [901, 902, 903])
+    sweep: Sweep = Field(default_factory=dict)
+    per_algorithm: dict[str, Sweep] = Field(default_factory=dict)
+
+
+class Asked(Section):
+    """A question as a study writes it."""
+
+    algorithm: str
+    against: Names
+    tasks: Names | None = None
+    margin: float = Field(DEFAULT_MARGIN, ge=0)
+    max_seeds: Annotated[StrictInt, Field(gt=0, le=MAX_SEEDS)] | None = None
+    backend: str | None = None
+    protocol: str | None = None
+    tune: Tuning | None = None
 
 
 class Fidelity(Section):
@@ -87,7 +125,15 @@ class Fidelity(Section):
 class Study(Shared):
     description: str = ""
     fidelity: Fidelity = Fidelity()
-    parts: Annotated[dict[Name, Part], Field(min_length=1)]
+    parts: dict[Name, Part] = Field(default_factory=dict)
+    questions: dict[Name, Asked] = Field(default_factory=dict)
+    notebooks: Names | None = None
+
+    @model_validator(mode="after")
+    def _trains_something(self) -> "Study":
+        if not self.parts and not self.questions:
+            raise ValueError("should have parts, or questions")
+        return self
 
 
 class Params(Section):

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
 
 from emix.envs.tasks import map_names
 from emix.errors import EmixError, unknown_name
-from emix.study.params import PARAMS_FILE, Params, Part, Study, Variant, read_params
+from emix.results.changes import as_text
+from emix.results.spelling import tidy
+from emix.study.params import MAX_RUNS, PARAMS_FILE, Params, Part, Study, Variant, read_params
+from emix.study.parts import DEFAULT_SEEDS, PartPlanner, is_algorithm
+from emix.study.questions import own_part, plan_question
 from emix.study.runs import Plan, PlannedRun
-from emix.tables.changes import as_text
-from emix.training.algorithms import load_algorithm
-from emix.training.config import ALGORITHMS, resolve_run
-from emix.training.identity import run_path
-from emix.training.record import RunConfig
+from emix.training.config import ALGORITHMS
 
-MAX_RUNS = 20_000
-DEFAULT_SEEDS = [1, 2, 3, 4, 5]
+NOTEBOOK_ENDINGS = (".py", ".ipynb")
 
 
 def plan_study(name: str | None = None, path: Path = PARAMS_FILE) -> Plan:
@@ -32,108 +28,79 @@ def make_plan(params: Params, name: str | None = None, source: object = PARAMS_F
         _check_variants(params.variants)
     study = params.studies[name]
     with _blaming(f"{source}, study {name}"):
-        _check_size(study)
         for task in study.fidelity.maps or []:
             if task not in map_names():
                 raise unknown_name("map", task, map_names())
+        for notebook in map(Path, study.notebooks or []):
+            if notebook.suffix not in NOTEBOOK_ENDINGS or not notebook.is_file():
+                raise EmixError(
+                    f"There is no notebook {notebook}. Name a {' or '.join(NOTEBOOK_ENDINGS)} file."
+                )
+        parts = study.parts or {key: own_part(key, asked) for key, asked in study.questions.items()}
+        _check_size(study, parts)
 
-    runs: dict[tuple[str, Path], PlannedRun] = {}
+    runs: list[PlannedRun] = []
     settings_known: set[str] = set()
-    for part_name, part in study.parts.items():
-        with _blaming(f"{source}, study {name}, part {part_name}"):
-            planner = _PartPlanner(params.variants, study, part_name)
-            for run in planner.runs():
-                runs.setdefault((run.label, run.folder), run)
+    for part_name, part in parts.items():
+        with _blaming(f"{source}, study {name}, {'part' if study.parts else 'question'} {part_name}"):
+            planner = PartPlanner(params.variants, study, part_name, part)
+            runs += planner.runs()
             _check_used(part, part.tasks, planner.settings_known)
         settings_known |= planner.settings_known
 
+    questions, kinds = [], []
+    for key, asked in study.questions.items():
+        for against in asked.against:
+            with _blaming(f"{source}, study {name}, question {key}"):
+                question, own_kinds = plan_question(key, asked, against, runs)
+            questions.append(question)
+            kinds += own_kinds
+
     with _blaming(f"{source}, study {name}"):
-        _check_used(study, [task for part in study.parts.values() for task in part.tasks], settings_known)
-        _check_comparable(list(runs.values()))
-    return Plan(name, study.description, study.fidelity, tuple(runs.values()))
-
-
-@dataclass
-class _PartPlanner:
-    variants: Mapping[str, Variant]
-    study: Study
-    name: str
-
-    def __post_init__(self) -> None:
-        self.part = self.study.parts[self.name]
-        self.backend = self.part.backend or self.study.backend or "sim"
-        self.protocol = self.part.protocol or self.study.protocol or "fast"
-        self.seeds = self.part.seeds or self.study.seeds or DEFAULT_SEEDS
-        self.settings_known: set[str] = set()
-
-    def runs(self) -> Iterator[PlannedRun]:
-        for task, label in product(self.part.tasks, self.part.algorithms):
-            variant = self._variant(label)
-            overrides = self._shared_settings(variant.base, task) | variant.set
-            unswept = self._resolve(variant.base, task, overrides).settings
-            for values in product(*self.part.sweep.values()):
-                point = dict(zip(self.part.sweep, values, strict=True))
-                config = self._resolve(variant.base, task, overrides | point)
-                # At the value that the algorithm has anyway, a point of a sweep is that algorithm.
-                swept = {key: value for key, value in point.items() if config.settings[key] != unswept[key]}
-                for seed in self.seeds:
-                    seeded = config.model_copy(update={"seed": seed})
-                    yield PlannedRun(
-                        part=self.name,
-                        label=label + "".join(f"_{key}_{as_text(swept[key])}" for key in sorted(swept)),
-                        base=variant.base,
-                        changes={key: config.settings[key] for key in variant.set | swept},
-                        task_reference=task,
-                        overrides=overrides | point,
-                        config=seeded,
-                        folder=run_path(seeded),
-                    )
-
-    def _variant(self, label: str) -> Variant:
-        if label in self.variants:
-            return self.variants[label]
-        if not _is_algorithm(label):
-            raise unknown_name("algorithm", label, [*ALGORITHMS, *self.variants])
-        return Variant(base=label)
-
-    def _shared_settings(self, algorithm: str, task: str) -> dict[str, Any]:
-        """Return those settings of the study and the part that `algorithm` has. The narrowest one wins."""
-        shared: dict[str, Any] = {}
-        for level in (self.study, self.part):
-            shared |= level.set | ({"steps": level.steps} if level.steps else {})
-            shared |= level.per_task.get(task, {})
-        of_task = {key: value for key, value in shared.items() if key.startswith("task.")}
-        known = load_algorithm(algorithm).settings_class.model_fields
-        self.settings_known.update(known)
-        return {key: value for key, value in shared.items() if key in known} | of_task
-
-    def _resolve(self, algorithm: str, task: str, overrides: dict[str, Any]) -> RunConfig:
-        # The largest seed is the one that could be out of range.
-        seed = max(self.seeds)
-        return resolve_run(
-            algorithm, task, seed=seed, protocol=self.protocol, backend=self.backend, overrides=overrides
-        )
-
-
-def _is_algorithm(name: str) -> bool:
-    return name in ALGORITHMS or ":" in name
+        _check_used(study, [task for part in parts.values() for task in part.tasks], settings_known)
+        _check_comparable(runs + kinds)
+    # Without parts, a question that searches trains only the settings that it chooses.
+    wanted = [run for run in runs if study.parts or not study.questions[run.part].tune]
+    plan = Plan(
+        name,
+        study.description,
+        study.fidelity,
+        (),
+        tuple(questions),
+        {(*run.source, run.label, run.config.task.name): run for run in kinds},
+        tuple(map(Path, study.notebooks or [])),
+    )
+    return plan.with_runs(wanted)
 
 
 def _check_variants(variants: Mapping[str, Variant]) -> None:
+    folded: dict[str, str] = {}
     for name, variant in variants.items():
         with _blaming(f"variant {name}"):
-            if name in ALGORITHMS:
-                raise EmixError("A built-in algorithm has this name. Give the variant another.")
-            if not _is_algorithm(variant.base):
+            if (spelt := tidy("algorithm", name)) in ALGORITHMS:
+                raise EmixError(f"A built-in algorithm has this name, as {spelt}. Give the variant another.")
+            if (other := folded.setdefault(name.casefold(), name)) != name:
+                raise EmixError(
+                    f"It differs only in letter case from {other}, which results cannot tell apart."
+                )
+            if not is_algorithm(variant.base):
                 raise unknown_name("base", variant.base, ALGORITHMS)
 
 
-def _check_size(study: Study) -> None:
+def _check_size(study: Study, parts: Mapping[str, Part]) -> None:
     size = 0
-    for part in study.parts.values():
+    for part in parts.values():
         seeds = part.seeds or study.seeds or DEFAULT_SEEDS
         points = prod(len(values) for values in part.sweep.values())
         size += len(part.algorithms) * len(part.tasks) * len(seeds) * points
+    tasks = {task for part in parts.values() for task in part.tasks}
+    for asked in study.questions.values():
+        sweeps = (
+            [asked.tune.sweep | own for own in ({}, *asked.tune.per_algorithm.values())] if asked.tune else []
+        )
+        points = max((prod(map(len, sweep.values())) for sweep in sweeps), default=0)
+        seeds_a_side = (asked.max_seeds or 0) + points * len(asked.tune.seeds if asked.tune else ())
+        size += (1 + len(asked.against)) * len(asked.tasks or tasks) * seeds_a_side
     if size > MAX_RUNS:
         raise EmixError(
             f"It asks for more than the limit of {MAX_RUNS:,} runs. Split it into several studies."

@@ -1,26 +1,60 @@
 """The text of `emix plan`."""
 
-from emix.analysis.wording import counted, duration
-from emix.study.runs import Plan
+from itertools import product
+
+from emix.study.following import Follower
+from emix.study.runs import Plan, PlannedRun
 from emix.study.status import Status, costs_of
 from emix.training.memory import memory_present
+from emix.wording import counted, duration, listed
 
 
-def describe_plan(plan: Plan, cores: int) -> str:
+def describe_plan(planned: Plan, cores: int) -> str:
+    follower = Follower(planned).advance()
+    return "\n".join([_runs(follower.plan, cores), *_questions(follower)])
+
+
+def _questions(follower: Follower) -> list[str]:
+    """Price the study if each open question is decided at its next look, and if none is before its last."""
+    plan, lines = follower.plan, []
+    least: list[PlannedRun] = []
+    most: list[PlannedRun] = []
+    for number, question in enumerate(plan.questions):
+        progress, schedule = follower.progress.get(number), question.schedule
+        text = f"Question {question.name}: {question.algorithm} against {question.against}"
+        text += f" on {counted(len(question.tasks), 'task')}, margin {question.margin:g}"
+        if progress and schedule:
+            text += f", looks at {listed(map(str, schedule.looks), 20)} seeds"
+            # Until a search has chosen, the settings that it starts from stand in for its choice.
+            sides = progress.sides or [question.algorithm, question.against]
+            for label, task in product(sides, question.tasks) if progress.is_waiting else ():
+                runs = [plan.run_for(question, label, task, seed) for seed in schedule.seeds]
+                least, most = least + runs[: schedule.looks[0]], most + runs
+        lines.append(f"{text}.")
+    for which, more in (("At least", least), ("At most", most)) if most else ():
+        costs = costs_of(plan.with_runs(more))
+        seconds = [cost.cpu_seconds for folder, cost in costs.items() if not (folder / "done.json").exists()]
+        lines.append(
+            f"{which}: {counted(len(seconds), 'run')} to train, {sum(seconds) / 3600:,.2f} CPU-hours."
+        )
+    return ["", *lines] if lines else []
+
+
+def _runs(plan: Plan, cores: int) -> str:
     costs = costs_of(plan)
     status = Status.read(plan, costs)
-    to_train = [costs[run.folder] for run, outcome in status.runs if not outcome.done]
+    to_train = [costs[run.folder] for run, state in status.runs if not state.done]
 
     # A run that several parts ask for counts in the first.
-    groups: dict[str, list] = {}
-    for run, outcome in status.runs:
-        groups.setdefault(run.part, []).append((costs[run.folder], outcome))
-    groups["(all)"] = [row for rows in groups.values() for row in rows]
-    width = max(map(len, groups))
+    parts: dict[str, list] = {}
+    for run, state in status.runs:
+        parts.setdefault(run.part, []).append((costs[run.folder], state))
+    parts["(all)"] = [row for rows in parts.values() for row in rows]
+    width = max(map(len, parts))
     lines = [f"Study {plan.study}. {plan.description}".rstrip(), ""]
     lines.append(f"{'part':<{width}}    runs    done  CPU-hours  memory a run      disk")
-    for part, rows in groups.items():
-        done = sum(outcome.state == "done" for _, outcome in rows)
+    for part, rows in parts.items():
+        done = sum(state.stage == "done" for _, state in rows)
         hours = sum(cost.cpu_seconds for cost, _ in rows) / 3600
         memory = _size(max(cost.memory_bytes for cost, _ in rows))
         disk = _size(sum(cost.disk_bytes for cost, _ in rows))

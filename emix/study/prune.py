@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from emix.study.following import Follower
 from emix.study.params import Params
 from emix.study.plan import make_plan
 from emix.study.runs import log_of
@@ -15,7 +16,11 @@ RUN_NAME = re.compile(r"seed[0-9]+-[0-9a-f]+")
 
 def unwanted_runs(params: Params) -> list[Path]:
     """Plan every study first: one that cannot be planned stops this, since its runs would look unwanted."""
-    wanted = {run.folder for study in params.studies for run in make_plan(params, study).runs}
+    wanted = {
+        run.folder
+        for study in params.studies
+        for run in Follower(make_plan(params, study)).advance().plan.runs
+    }
     found = (path for path in RUNS.glob("*/*/*") if RUN_NAME.fullmatch(path.name) and _is_ours(path))
     return sorted(path for path in found if path not in wanted and not RunFolder(path).is_running())
 

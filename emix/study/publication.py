@@ -1,18 +1,25 @@
-"""A published study: its folder of results, with its verdicts and all that it takes to retrain a run."""
+"""A published study: its folder of results, with its answers and all that it takes to retrain a run."""
 
 import shlex
 from pathlib import Path
 
-from emix.analysis.downloads import to_csv
-from emix.analysis.grouping import read_groups
-from emix.analysis.judging import entries, verdict_table
-from emix.analysis.report import Report
 from emix.envs.tasks import Task
 from emix.errors import EmixError
 from emix.files import read_json, replacing, write_json, write_text
+from emix.questions.papers import verdict_table
+from emix.reporting.report import Report, open_report
+from emix.reporting.tables import to_csv
+from emix.results.manifest import (
+    ANSWERS_NAME,
+    FIDELITY_NAME,
+    MANIFEST_NAME,
+    REPLAYS_NAME,
+    Manifest,
+    read_manifest,
+    table_in,
+)
 from emix.schema import Record, check_format, parse
 from emix.study.runs import REPORTS
-from emix.tables.manifest import FIDELITY_NAME, MANIFEST_NAME, REPLAYS_NAME, Manifest, read_manifest, table_in
 from emix.training.folder import RunFolder
 from emix.training.record import Done
 
@@ -44,13 +51,18 @@ def publish(study_folder: Path, out: Path) -> Manifest:
         raise EmixError(f"No run of {manifest.study} had finished when {table} was collected.")
     _refuse_loss(manifest, study_folder, out)
     provenance = _provenance(manifest)
-    verdicts = verdicts_csv(Report(read_groups([table])[0]))
+    report = open_report(study_folder)
+    answers, verdicts = [answer.record() for answer in report.results.answers()], verdicts_csv(report)
     command = f"emix report {shlex.quote(str(out))} --out {REPORTS / manifest.study}"
 
     # The manifest goes first: it marks the folder as ours, should this be cut short and repeated.
     write_json(out / MANIFEST_NAME, manifest.model_copy(update={"command": command}).model_dump(mode="json"))
     write_json(out / PROVENANCE_NAME, provenance.model_dump(mode="json"))
-    write_text(out / VERDICTS_NAME, verdicts)
+    write_json(out / ANSWERS_NAME, answers)
+    if report.judgements:
+        write_text(out / VERDICTS_NAME, verdicts)
+    else:
+        (out / VERDICTS_NAME).unlink(missing_ok=True)
     for path in (table, *study_folder.glob(FIDELITY_NAME), *study_folder.glob(f"{REPLAYS_NAME}/*.html")):
         with replacing(out / path.relative_to(study_folder)) as scratch:
             scratch.write_bytes(path.read_bytes())
@@ -58,7 +70,10 @@ def publish(study_folder: Path, out: Path) -> Manifest:
 
 
 def verdicts_csv(report: Report) -> str:
-    return to_csv(verdict_table(entries(report)))
+    judged = [each for _, judgements in report.judgements for each in judgements]
+    return to_csv(
+        verdict_table(judged, [check for paper in report.results.papers for check in paper.checked()])
+    )
 
 
 def read_provenance(folder: Path) -> Provenance:

@@ -1,18 +1,22 @@
 """A study's runs, and where their results go."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from emix.results.manifest import Question
 from emix.study.params import Fidelity
-from emix.training.identity import RUNS
+from emix.training.identity import RUNS, run_path
 from emix.training.record import RunConfig
 
 RESULTS = RUNS.parent
 LOGS = RESULTS / "logs"
 STUDIES = RESULTS / "studies"
 REPORTS = RESULTS / "reports"
+# In a study's folder, an empty file of this name and a digest says which plan its table was made from.
+PLAN_STAMP = ".plan-"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,16 @@ class PlannedRun:
     @property
     def log(self) -> Path:
         return log_of(self.folder)
+
+    @property
+    def source(self) -> tuple[str, str]:
+        """The backend and protocol under which results know it."""
+        config = self.config
+        return "pettingzoo" if config.task.family == "pettingzoo" else config.backend, config.protocol
+
+    def with_seed(self, seed: int) -> "PlannedRun":
+        config = self.config.model_copy(update={"seed": seed})
+        return replace(self, config=config, folder=run_path(config))
 
     def train_arguments(self) -> list[str]:
         """Return the arguments of `emix train` that make this run."""
@@ -59,6 +73,10 @@ class Plan:
     description: str
     fidelity: Fidelity
     runs: tuple[PlannedRun, ...]
+    questions: tuple[Question, ...] = ()
+    # One run of each kind that a question may add, by source, label and task.
+    kinds: Mapping[tuple[str, str, str, str], PlannedRun] = field(default_factory=dict)
+    notebooks: tuple[Path, ...] = ()
 
     @property
     def jobs(self) -> list[PlannedRun]:
@@ -67,6 +85,15 @@ class Plan:
         for run in self.runs:
             first.setdefault(run.folder, run)
         return list(first.values())
+
+    def with_runs(self, more: Iterable[PlannedRun]) -> "Plan":
+        runs: dict[tuple[str, Path], PlannedRun] = {}
+        for run in (*self.runs, *more):
+            runs.setdefault((run.label, run.folder), run)
+        return replace(self, runs=tuple(runs.values()))
+
+    def run_for(self, question: Question, label: str, task: str, seed: int) -> PlannedRun:
+        return self.kinds[question.backend, question.protocol, label, task].with_seed(seed)
 
 
 def log_of(folder: Path) -> Path:

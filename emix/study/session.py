@@ -1,89 +1,145 @@
 """One call of Snakemake on a study: what the rules in workflow/ need to know."""
 
-import math
+import re
 import shlex
+import shutil
+import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
+from uuid import uuid4
 
 from emix.envs.sc2.install import require_game, require_packages
 from emix.errors import EmixError, unknown_name
-from emix.files import write_text
+from emix.results.manifest import FIDELITY_NAME, MANIFEST_NAME, read_manifest
 from emix.sources import PACKAGE_ROOT
-from emix.study.manifest import planned_manifest, with_outcomes
-from emix.study.outcome import outcome_of
+from emix.study.cost import Cost, estimate
+from emix.study.manifest import TABLE_NAME, plan_digest
 from emix.study.plan import plan_study
-from emix.study.runs import STUDIES, PlannedRun
+from emix.study.run_state import state_of
+from emix.study.runs import PLAN_STAMP, REPORTS, STUDIES, PlannedRun
 from emix.study.status import Status, costs_of
-from emix.tables.manifest import MANIFEST_NAME, read_manifest
 from emix.training.algorithms import ALGORITHMS
 from emix.training.identity import RUNS, code_digest
-from emix.training.memory import memory_present, require_memory
+from emix.training.memory import require_memory
 from emix.training.process import require_device
 
-CONFIG_KEYS = ("study", "partial")
+if TYPE_CHECKING:
+    from emix.study.following import Follower
+
+CONFIG_KEYS = ("study", "partial", "tensorboard")
 SCRATCH = Path(".snakemake", "emix")
 EMIX = shlex.join([sys.executable, "-m", "emix"])
-# On a cluster a job shares its allocation with two Snakemake processes, which have imported torch.
-CLUSTER_BYTES = 1_000_000_000
-TIME_MARGIN = 2.0
-START_MINUTES = 10  # covers compiling the kernels
-# Allowances for StarCraft II. They are guesses: it has not been run here.
-GAME_BYTES = 2_000_000_000
-GAME_SECONDS_PER_STEP = 0.02
 
 
 class Session:
-    def __init__(self, config: Mapping[str, object]) -> None:
-        """`config` is what followed Snakemake's --config."""
+    def __init__(self, config: Mapping[str, object], is_main: bool = True) -> None:
+        """`config` is what followed Snakemake's --config. A cluster's job is not the main process."""
         for key in config:
             if key not in CONFIG_KEYS:
                 raise unknown_name("--config key", key, CONFIG_KEYS)
-        partial = str(config.get("partial", False)).lower()
-        if partial not in ("true", "false"):
-            raise EmixError(f"--config partial should be true or false, not {partial[:40]!r}.")
-        self.partial = partial == "true"
+        self.partial, self.tensorboard = _switch(config, "partial"), _switch(config, "tensorboard")
         self.plan = plan_study(str(config["study"]) if "study" in config else None)
+        self.digest, self.out = plan_digest(self.plan), STUDIES / self.plan.study
+        # A checkpoint's output only tells this call to read the runs again, so no other call may find it.
+        self.looks = SCRATCH / "looks" / uuid4().hex
+        self.follower: Follower | None = None
+        self._awaited: dict[tuple[int, int], list[str]] = {}
+        if self.plan.questions and is_main:
+            from emix.study import following  # it brings pandas and SciPy
+
+            self.follower = following.Follower(self.plan).advance()
+            self.plan = self.follower.plan
         self.costs = costs_of(self.plan)
         self.unfinished = {
             run.folder: run for run in self.plan.jobs if not (run.folder / "done.json").exists()
         }
         #: The runs that the table waits for. A partial study waits for none that is still to train.
         self.runs = {
-            run.folder.relative_to(RUNS).as_posix(): run
-            for run in self.plan.jobs
-            if not (self.partial and run.folder in self.unfinished)
+            _name(run): run for run in self.plan.jobs if not (self.partial and run.folder in self.unfinished)
         }
         self.to_train = [] if self.partial else list(self.unfinished.values())
-        self.plan_file = SCRATCH / self.plan.study / "plan.json"
-        # A later call, even a dry run, rewrites plan_file. This copy stays as this call made it.
-        self.own_plan_file = self.plan_file
-        self.manifest_file = STUDIES / self.plan.study / MANIFEST_NAME
-        self.fidelity_file = SCRATCH / self.plan.study / "fidelity.txt"
+
+    @property
+    def plan_stamp(self) -> Path:
+        lacking = [_digest(map(str, self.unfinished))] if self.partial and self.unfinished else []
+        return self.out / "-".join([PLAN_STAMP + self.digest, *lacking])
+
+    @property
+    def fidelity_stamp(self) -> Path:
+        return self.out / f".fidelity-{_digest(self.fidelity_arguments())}"
+
+    def run_named(self, name: str) -> PlannedRun:
+        """Find a run by its folder, among those planned and those that a question may add."""
+        if name not in self.runs and (found := re.fullmatch(r"(.+)/seed([0-9]{1,10})-\w+", name)):
+            kinds = (kind for kind in self.plan.kinds.values() if _name(kind).startswith(f"{found[1]}/"))
+            seeded = (kind.with_seed(int(found[2])) for kind in kinds)
+            self.runs |= {_name(run): run for run in seeded if _name(run) == name}
+        if name not in self.runs:
+            raise EmixError(
+                f"The study {self.plan.study} has no run {name}. Have params.yaml or the code changed?"
+            )
+        return self.runs[name]
+
+    def cost_of(self, run: PlannedRun) -> Cost:
+        return self.costs.get(run.folder) or estimate(run.config)
+
+    def open_questions(self) -> list[int]:
+        """Return the places in the plan of the questions that may add runs in this call."""
+        progress = self.follower.progress if self.follower and not self.partial else {}
+        return [number for number, each in progress.items() if each.is_waiting]
+
+    def next_look(self, question: int) -> int | None:
+        """Read the runs again. Return the look that the question waits for, which is 0 for its search."""
+        assert self.follower
+        plan = self.follower.advance().plan
+        # In this order, since another thread prints the plan's progress.
+        self.costs = costs_of(plan)
+        self.plan, progress = plan, self.follower.progress[question]
+        self.runs |= {_name(run): run for run in plan.jobs}
+        look = progress.look.number if progress.look else 0
+        self._awaited.setdefault((question, look), done_files(self.follower.awaited_by(question)))
+        return look if progress.is_waiting else None
+
+    def awaited(self, question: int, look: int) -> list[str]:
+        return self._awaited[question, look]
+
+    def added_by(self, question: int) -> list[str]:
+        assert self.follower
+        return done_files(self.follower.runs_of(question))
 
     def status(self) -> Status:
         return Status.read(self.plan, self.costs)
+
+    def progress(self, at_once: int = 1) -> str:
+        return "\n    ".join([self.status().line(at_once), *(self.follower.lines() if self.follower else [])])
+
+    def finish(self) -> None:
+        shutil.rmtree(self.looks, ignore_errors=True)
+        if self.follower:
+            self.plan = self.follower.advance().plan
+            self.costs = costs_of(self.plan)
+
+    def report_arguments(self) -> list[str]:
+        notebooks = [word for path in self.plan.notebooks for word in ("--notebook", str(path))]
+        return [str(self.out / TABLE_NAME), "--out", str(REPORTS / self.plan.study), *notebooks]
+
+    def report_the_finished(self) -> bool:
+        """Snakemake runs no rule whose input has failed, so these two are then called directly."""
+        fidelity = ["--fidelity", str(self.out / FIDELITY_NAME)] if self.fidelity_stamp.exists() else []
+        commands = ["collect", self.plan.study], ["report", *self.report_arguments(), *fidelity]
+        return all(subprocess.run([*shlex.split(EMIX), *words]).returncode == 0 for words in commands)
 
     def edited_since(self) -> list[str]:
         """Name the algorithms with finished runs whose source has changed under the same version."""
         edited = {}
         for run in self.plan.jobs:
-            done = None if run.folder in self.unfinished else outcome_of(run.folder).done
+            done = None if run.folder in self.unfinished else state_of(run.folder).done
             if done and done.versions.get("code") not in (None, code_digest(run.config)):
                 edited[run.config.algorithm] = True
         return list(edited)
-
-    def write_triggers(self) -> None:
-        """Snakemake goes by the times of files, so what params.yaml decides is put into files."""
-        manifest = planned_manifest(self.plan)
-        if self.partial and self.unfinished:
-            manifest = with_outcomes(manifest)
-        text = manifest.model_dump_json()
-        self.own_plan_file = self.plan_file.with_stem(f"plan-{sha256(text.encode()).hexdigest()[:12]}")
-        _write_if_changed(self.own_plan_file, text)
-        _write_if_changed(self.plan_file, text)
-        _write_if_changed(self.fidelity_file, shlex.join(self.fidelity_arguments()))
 
     def require_game(self, use_conda: bool) -> None:
         tasks = {
@@ -94,7 +150,6 @@ class Session:
         for version in {task.definition.get("game_version") for task in tasks.values()}:
             require_game(tasks, version)
         if use_conda:
-            _link_package()
             return
         try:
             require_packages()
@@ -113,19 +168,6 @@ class Session:
                 require_memory(largest.config)
             except EmixError as error:
                 raise EmixError(f"{largest.title}: {error}") from None
-
-    def memory_mb(self, run: PlannedRun, attempt: int, on_cluster: bool) -> int:
-        size = self.costs[run.folder].memory_bytes
-        if not on_cluster:  # a run whose upper bound is more than the machine has gets all of it
-            return min(size, memory_present()) >> 20
-        size += CLUSTER_BYTES + GAME_BYTES * (run.config.backend == "sc2")
-        return (size + size * (attempt - 1) // 2) >> 20
-
-    def minutes(self, run: PlannedRun, attempt: int) -> int:
-        seconds = self.costs[run.folder].cpu_seconds
-        if run.config.backend == "sc2":
-            seconds += GAME_SECONDS_PER_STEP * int(str(run.config.settings["steps"]))
-        return math.ceil((START_MINUTES + TIME_MARGIN * seconds / 60) * (attempt + 1) / 2)
 
     def measures_fidelity(self) -> bool:
         return any(run.config.task.family == "battle" for run in self.plan.jobs)
@@ -150,16 +192,16 @@ class Session:
                 or run.base not in ALGORITHMS
             ):
                 continue
-            if run.folder in self.unfinished or outcome_of(run.folder).done:
+            if run.folder in self.unfinished or state_of(run.folder).done:
                 first[task.name] = run
         return first
 
     def unusable_runs(self) -> list[str]:
         """Describe the runs that Snakemake takes as made, but that the table could not use."""
-        if self.partial or not self.manifest_file.exists():
+        if self.partial or not self.plan_stamp.exists():
             return []
         made = {run.folder.as_posix() for run in self.plan.jobs if run.folder not in self.unfinished}
-        entries = read_manifest(self.manifest_file).runs
+        entries = read_manifest(self.out / MANIFEST_NAME).runs
         return [entry.reason for entry in entries if entry.status == "failed" and entry.folder in made]
 
 
@@ -169,7 +211,7 @@ def emix_command(in_game_environment: bool) -> str:
     return EMIX
 
 
-def _link_package() -> None:
+def link_package() -> None:
     """Offer emix to the game's environment, without the packages that are installed beside it."""
     (SCRATCH / "package").mkdir(parents=True, exist_ok=True)
     for name in ("emix", "baselines"):
@@ -179,6 +221,20 @@ def _link_package() -> None:
             link.symlink_to(PACKAGE_ROOT / name)
 
 
-def _write_if_changed(path: Path, text: str) -> None:
-    if not path.exists() or path.read_bytes() != text.encode():
-        write_text(path, text)
+def done_files(runs: Iterable[PlannedRun]) -> list[str]:
+    return [f"{run.folder}/done.json" for run in runs]
+
+
+def _name(run: PlannedRun) -> str:
+    return run.folder.relative_to(RUNS).as_posix()
+
+
+def _digest(words: Iterable[str]) -> str:
+    return sha256(shlex.join(words).encode()).hexdigest()[:12]
+
+
+def _switch(config: Mapping[str, object], key: str) -> bool:
+    text = str(config.get(key, False)).lower()
+    if text not in ("true", "false"):
+        raise EmixError(f"--config {key} should be true or false, not {text[:40]!r}.")
+    return text == "true"

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from emix.analysis.wording import duration
 from emix.study.cost import START_SECONDS, Cost, estimate
-from emix.study.outcome import Outcome, outcome_of
+from emix.study.run_state import RunState, state_of
 from emix.study.runs import Plan, PlannedRun
+from emix.wording import duration
 
 # The model's estimate weighs as much as this much measured training, so the first runs do not swing it.
 PRIOR_SECONDS = 30.0
@@ -28,28 +28,26 @@ def costs_of(plan: Plan) -> dict[Path, Cost]:
 @dataclass(frozen=True)
 class Status:
     study: str
-    runs: list[tuple[PlannedRun, Outcome]]
+    runs: list[tuple[PlannedRun, RunState]]
     costs: dict[Path, Cost]
 
     @classmethod
     def read(cls, plan: Plan, costs: dict[Path, Cost]) -> "Status":
-        return cls(plan.study, [(run, outcome_of(run.folder)) for run in plan.jobs], costs)
+        return cls(plan.study, [(run, state_of(run.folder)) for run in plan.jobs], costs)
 
     def counts(self) -> Counter[str]:
-        return Counter(outcome.state for _, outcome in self.runs)
+        return Counter(state.stage for _, state in self.runs)
 
     def seconds_left(self, at_once: int) -> float:
         """Scale the estimates by how long this study's training has really taken so far."""
         measured = expected = PRIOR_SECONDS
         left = []
-        for run, outcome in self.runs:
+        for run, state in self.runs:
             training = self.costs[run.folder].cpu_seconds - START_SECONDS
-            measured += outcome.wall_seconds
-            expected += training * outcome.share_done
-            if outcome.state in ("running", "waiting"):
-                left.append(
-                    training * (1 - outcome.share_done) + START_SECONDS * (outcome.state == "waiting")
-                )
+            measured += state.wall_seconds
+            expected += training * state.share_done
+            if state.stage in ("running", "waiting"):
+                left.append(training * (1 - state.share_done) + START_SECONDS * (state.stage == "waiting"))
         return max([sum(left) / at_once, *left]) * measured / expected
 
     def line(self, at_once: int = 1) -> str:
@@ -65,7 +63,7 @@ class Status:
 
     def failures(self) -> list[str]:
         return [
-            f"{run.title} failed: {outcome.reason}\n  Its log: {run.log}"
-            for run, outcome in self.runs
-            if outcome.state == "failed"
+            f"{run.title} failed: {state.reason}\n  Its log: {run.log}"
+            for run, state in self.runs
+            if state.stage == "failed"
         ]

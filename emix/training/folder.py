@@ -5,7 +5,7 @@ import hashlib
 import math
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from emix.errors import EmixError
@@ -119,11 +119,11 @@ class RunFolder:
         return False
 
     def _parse_row(self, line: str, number: int) -> Row:
-        try:
+        with suppress(ValueError):
             step, metric, value = line.split(",")
-            return int(step), metric, float(value)
-        except ValueError:
-            raise EmixError(f"{self.metrics_file}, line {number}: {line[:80]!r} is not {HEADER}.") from None
+            if 0 <= int(step) < 2**63 and math.isfinite(float(value)):
+                return int(step), metric, float(value)
+        raise EmixError(f"{self.metrics_file}, line {number}: {line[:80]!r} is not {HEADER}.")
 
 
 def write_record(path: Path, record: Record) -> None:

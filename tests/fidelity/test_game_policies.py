@@ -3,9 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from emix.analysis.sections import fidelity as views
 
 from emix import EmixError, load_policy
-from emix.analysis.sections import fidelity as views
 from emix.fidelity.measure import measure
 from emix.fidelity.record import published_path, read_fidelity
 from tests.training.test_pymarl import RNNAgent, save

@@ -3,15 +3,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-
 from emix.analysis.sections import fidelity as views
+
 from emix.envs.battle.version import VERSION
 from emix.envs.tasks import map_names
 from emix.errors import EmixError
 from emix.fidelity.checks import game_figures
 from emix.fidelity.measure import measure
 from emix.fidelity.record import TITLES, Fidelity, Row, published_path, read_fidelity
-from emix.tables import write_table
+from emix.results.writing import write_table
 
 SAMPLES = Path(__file__).parents[1] / "formats"
 POLICY_WINS = {"check": "policies", "quantity": "win rate"}

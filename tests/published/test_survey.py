@@ -1,20 +1,14 @@
 """published/survey is whole, and the manual says what it shows."""
 
-import html
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
-from emix.analysis import paper
-from emix.analysis.judging import entries
-from emix.analysis.names import ALGORITHM_LABELS
-from emix.analysis.sections.verdicts import at_a_glance
+from emix.paper import published as paper
+from emix.results.manifest import MANIFEST_NAME, read_manifest
+from emix.results.reading import read_tables
 from emix.study.publication import VERDICTS_NAME, read_provenance, verdicts_csv
-from emix.tables import read_tables
-from emix.tables.manifest import MANIFEST_NAME, read_manifest
 
 RUN = ["protocol", "task", "algorithm", "seed"]
 
@@ -41,7 +35,7 @@ def test_emix_and_qmix_have_five_seeds_under_the_papers_protocol(finished):
 
 
 def test_six_algorithms_have_five_seeds_on_each_of_the_papers_maps(finished):
-    wanted = {("fast", t, a, seed) for t in paper.MAPS for a in ALGORITHM_LABELS for seed in range(1, 6)}
+    wanted = {("fast", t, a, seed) for t in paper.MAPS for a in paper.ALGORITHMS for seed in range(1, 6)}
     assert len(wanted) == 360
     assert wanted - set(finished) == set()
 
@@ -75,18 +69,6 @@ def test_the_manuals_figures_are_those_of_the_table(report, page):
     emptied = BLOCK.sub(r"\1\3", text)
     assert emptied != text
     assert filled(emptied, report) == text, "Run `python -m docs.survey`."
-
-
-def test_protocols_that_agree_on_a_claim_share_a_line_of_the_first_screen(report):
-    board = html.unescape(at_a_glance(report).split("</section>")[0])
-    lines = [
-        (verdict.lower(), statement, scopes)
-        for verdict, box in re.findall("<b>(.*?)</b><ul>(.*?)</ul>", board, re.DOTALL)
-        for statement, scopes in re.findall('">(.*?)</a> <small>(.*?)</small>', box)
-    ]
-    judged = [(e.verdict, e.claim.statement, e.scope.replace(" protocol", "")) for e in entries(report)]
-    assert sorted((*line[:2], scope) for line in lines for scope in line[2].split("; ")) == sorted(judged)
-    assert len(lines) == len({entry[:2] for entry in judged}) < len(judged)
 
 
 def test_it_is_small_enough_for_git():

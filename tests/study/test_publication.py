@@ -10,11 +10,12 @@ import pandas as pd
 import pytest
 
 from emix.errors import EmixError
+from emix.results.reading import read_tables
+from emix.results.writing import write_table
 from emix.study.collect import collect
 from emix.study.manifest import planned_manifest
 from emix.study.publication import publish, read_provenance
-from emix.study.recheck import published_run
-from emix.tables import read_tables, write_table
+from emix.study.published_run import published_run
 from emix.training.folder import RunFolder
 from emix.training.run import train
 from tests.study.support import PREY, finish, part, plan
@@ -97,7 +98,13 @@ def test_an_unfinished_study_is_published_as_such_and_can_grow(emix_command):
     assert "published as missing" in emix_command("verify", OUT, "qmix", PREY, "--seed=2")[1]
     collected(1, 2)
     assert "holds 2 of the study's 2 runs" in emix_command("publish", "mine")[1]
-    assert set(pd.read_csv(OUT / "verdicts.csv")["verdict"]) == {"not tested"}
+    assert json.loads((OUT / "answers.json").read_text()) == [] and not (OUT / "verdicts.csv").exists()
+
+
+def test_a_study_of_emix_is_published_with_every_verdict(published):
+    verdicts = pd.read_csv(published / "verdicts.csv").set_index("claim")["verdict"]
+    assert verdicts["EMIX wins more often than QMIX"] == "not tested"
+    assert verdicts["The energy operator is a contraction"] == "contradicted"
 
 
 def test_no_published_run_is_ever_overwritten_by_a_study_that_lacks_it():

@@ -7,6 +7,8 @@ import pytest
 
 from emix.errors import EmixError
 from emix.files import write_text
+from emix.results.manifest import manifest_beside, read_manifest
+from emix.results.reading import read_tables
 from emix.schema import parse
 from emix.study.collect import collect
 from emix.study.cost import START_SECONDS, Cost, estimate
@@ -15,8 +17,6 @@ from emix.study.params import Params
 from emix.study.pricing import describe_plan
 from emix.study.prune import delete_run, unwanted_runs
 from emix.study.status import PRIOR_SECONDS, Status, costs_of
-from emix.tables import read_tables
-from emix.tables.manifest import manifest_beside, read_manifest
 from emix.training.folder import RunFolder, write_record
 from emix.training.record import Failure, Progress
 from tests.study.support import PREY, document, finish, part, plan

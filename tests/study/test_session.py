@@ -1,13 +1,14 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
 from emix.errors import EmixError
 from emix.study.collect import collect
 from emix.study.manifest import planned_manifest
+from emix.study.resources import memory_mb, minutes
 from emix.study.session import Session
-from emix.tables.manifest import read_manifest
 from tests.study.support import document, finish, part
 
 
@@ -39,27 +40,31 @@ def test_buffer_that_cannot_fit_is_refused():
 def test_resources_grow_with_the_task_and_with_each_retry():
     study = session(part(tasks=["3m", "10m_vs_11m"]), protocol="paper")
     small, large = study.plan.runs
-    assert study.minutes(small, 1) < study.minutes(large, 1) < study.minutes(large, 2)
-    assert study.memory_mb(small, 1, True) < study.memory_mb(large, 1, True) < study.memory_mb(large, 2, True)
+    jobs = [
+        (run.config, study.cost_of(run), attempt) for run, attempt in ((small, 1), (large, 1), (large, 2))
+    ]
+    for needs in ([minutes(*job) for job in jobs], [memory_mb(*job, on_cluster=True) for job in jobs]):
+        assert needs[0] < needs[1] < needs[2]
 
 
-def test_triggers_change_only_with_what_they_stand_for():
-    def files(*parts):
-        study = session(*parts)
-        study.write_triggers()
-        return study.plan_file.stat().st_ino, study.fidelity_file.stat().st_ino  # a rewrite is a new file
+def test_stamps_change_only_with_what_they_stand_for():
+    def stamps(*parts, **keys):
+        study = session(*parts, **keys)
+        return np.array([study.plan_stamp, study.fidelity_stamp])
 
-    first = files(part())
-    assert files(part()) == first
-    plan_file, fidelity_file = files(part(seeds=[1, 2]))
-    assert plan_file != first[0] and fidelity_file == first[1]
+    first = stamps(part())
+    assert list(stamps(part()) == first) == [True, True]
+    assert list(stamps(part(seeds=[1, 2])) == first) == [False, True]
+    assert list(stamps(part(), config={"partial": True}) == first) == [False, True]
+    assert list(stamps(part(), fidelity={"episodes": 3}) == first) == [True, False]
+    assert [path.name for path in Path().iterdir()] == ["params.yaml"]
 
 
-def test_a_later_call_does_not_change_the_plan_of_a_running_one():
+def test_a_table_is_not_made_from_a_plan_that_changed_meanwhile(emix_command):
     running = session(part(seeds=[1]))
-    running.write_triggers()
-    session(part(seeds=[2])).write_triggers()
-    assert [run.seed for run in read_manifest(running.own_plan_file).runs] == [1]
+    assert emix_command("collect", "--digest", running.digest)[0] == 0
+    session(part(seeds=[2]))
+    assert "Start the study again" in emix_command("collect", "--digest", running.digest)[1]
 
 
 def test_a_damaged_run_is_not_replayed_and_fails_the_call():
@@ -68,14 +73,16 @@ def test_a_damaged_run_is_not_replayed_and_fails_the_call():
     finish(whole)
     study = Session({})
     assert [run.folder for run in study.replayed().values()] == [whole.folder]
-    collect(planned_manifest(study.plan), study.manifest_file.parent)
+    collect(planned_manifest(study.plan), study.out)
+    study.plan_stamp.touch()
     (reason,) = study.unusable_runs()
     assert f"Delete {damaged.folder}" in reason
 
 
 def test_the_largest_of_the_papers_maps_is_not_refused_on_a_small_machine(monkeypatch):
-    for module in ("emix.training.memory", "emix.study.session"):
+    for module in ("emix.training.memory", "emix.study.resources"):
         monkeypatch.setattr(f"{module}.memory_present", lambda: 2_500_000_000)
     study = session(part(["smirl_qmix"], tasks=["10m_vs_11m"]), protocol="paper")
     study.require_machine()
-    assert study.memory_mb(study.plan.runs[0], 1, False) == 2_500_000_000 >> 20
+    (run,) = study.plan.runs
+    assert memory_mb(run.config, study.cost_of(run), 1, False) == 2_500_000_000 >> 20

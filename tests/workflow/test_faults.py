@@ -3,10 +3,13 @@
 import json
 import os
 import signal
+from contextlib import chdir
 
 import pytest
 
-from tests.study.support import PREY, document, part
+from emix.envs.grid import predator_prey
+from emix.study.plan import plan_study
+from tests.study.support import PREY, document, finish, part
 from tests.workflow.support import Folder, trained
 
 pytestmark = pytest.mark.slow
@@ -89,6 +92,28 @@ def test_dvc_follows_a_users_file_and_the_choice_of_study(tmp_path):
 
     assert "Deleted 1 run" in folder.run("emix", "prune", "--delete")
     assert len(folder.read("results/runs/*/*/*/done.json")) == 3
+
+
+def test_a_question_adds_seeds_through_a_kill_and_dvc_can_be_held_to_one_core(tmp_path):
+    questions = {"mine": {"algorithm": "vdn", "against": "iql", "tasks": [PREY], "margin": 0, "max_seeds": 5}}
+    settings = {"steps": 200, "set": {"test_interval": 200, "test_episodes": 4, "batch_size": 2}}
+    folder = Folder.new(tmp_path / "study", document(seeds=4, questions=questions, **settings))
+    with chdir(folder.path):
+        for run in plan_study().runs[1:]:
+            finish(run, score=run.config.seed % 2 * 100.0, version=predator_prey.VERSION)
+
+    process = folder.start("snakemake", "--cores", "2", "runs")
+    next(line for line in process.stdout if "seed 5" in line)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+
+    folder.env["EMIX_CORES"] = "1"
+    output = folder.run("dvc", "repro")
+    assert trained(output) == [f"{name} on {PREY}, seed 5" for name in ("iql", "vdn")]
+    assert "Provided cores: 1" in output and "Question mine is open, at look 2 of 2" in output
+    (answer,) = json.loads((folder.path / "results/studies/mine/answers.json").read_text())
+    assert (answer["answer"], answer["runs"]) == ("undecided", 10)
+    assert folder.pending() == {}
 
 
 @pytest.mark.parametrize(

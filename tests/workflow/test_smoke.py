@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from emix.tables import read_tables
+from emix.results.reading import read_tables
 from emix.training.config import ALGORITHMS
 from tests.workflow.support import ROOT, Folder, trained
 
@@ -78,6 +78,13 @@ def test_dvc_records_shares_and_restores_without_training(smoke, tmp_path):
     assert clone.read(RUN_FILES) == files
 
 
+def test_the_rules_pass_snakemakes_lint_and_a_dry_run_writes_nothing_of_ours(tmp_path):
+    folder = Folder.new(tmp_path / "study")
+    assert "good condition" in folder.run("snakemake", "--lint", "--config", "study=smoke")
+    assert folder.pending("--config", "study=smoke")["report"] == 1
+    assert not (folder.path / "results").exists() and not (folder.path / ".snakemake/emix").exists()
+
+
 def test_only_what_a_change_affects_is_made_again(checkout):
     runs = checkout.manifest("smoke")["runs"]
     assert checkout.pending() == {}
@@ -85,6 +92,11 @@ def test_only_what_a_change_affects_is_made_again(checkout):
     notebook = checkout.path / "reports/success.py"
     notebook.write_text(notebook.read_text() + "\n# An edit.\n")
     assert checkout.pending() == {"report": 1}
+
+    (checkout.path / "emix/results/grouping.py").write_text(
+        (ROOT / "emix/results/grouping.py").read_text() + "# Edit\n"
+    )
+    assert set(checkout.pending()) >= {"collect", "report"} and "train" not in checkout.pending()
 
     checkout.edit("params.yaml", "seeds: [2]", "seeds: [2, 3]")
     assert checkout.pending()["train"] == 2

@@ -1,22 +1,25 @@
-OUT = f"{STUDIES}/{STUDY}"
-SCORING = [f"analysis/{name}.py" for name in ("grouping", "names", "results", "summaries")]
-
-
 rule collect:
     localrule: True
     input:
-        runs=DONE,
-        plan=str(session.plan_file),
-        code=sources("study/collect.py", "study/manifest.py", "tables/*.py", *SCORING),
+        DONE,
+        code_of("emix.study.collect"),
     output:
         table=f"{OUT}/results.csv.gz",
         manifest=f"{OUT}/manifest.json",
+        answers=f"{OUT}/answers.json",
         scores=f"{OUT}/scores.json",
         curves=f"{OUT}/curves.csv",
+        stamp=touch(session.plan_stamp),
+    log:
+        f"{LOGS}/{STUDY}.collect.log",
     params:
-        plan=str(session.own_plan_file),
+        emix=EMIX,
+        arguments=[STUDY, "--digest", session.digest],
+        replays=OUT / "replays",
     message:
         "Collecting the results table"
+    conda:
+        environment_of
     # Replays of runs that the study no longer has must not reach the report.
     shell:
-        "rm -f {OUT:q}/replays/*.html && {EMIX} collect --plan {params.plan:q}"
+        "rm -f {params.replays:q}/*.html && {params.emix} collect {params.arguments:q} >{log:q} 2>&1"

@@ -1,14 +1,14 @@
 import shlex
-import subprocess
 import sys
 from contextlib import contextmanager
 
 from snakemake.settings.types import DeploymentMethod
 
 from emix.errors import EmixError
-from emix.sources import PACKAGE_ROOT
-from emix.study.runs import LOGS, REPORTS, STUDIES
-from emix.study.session import EMIX, Session, emix_command
+from emix.sources import PACKAGE_ROOT, code_and_data, module_file
+from emix.study import resources as job_needs
+from emix.study.runs import LOGS, REPORTS
+from emix.study.session import EMIX, Session, done_files, emix_command, link_package
 from emix.study.watch import Watch
 from emix.training.identity import RUNS
 from emix.training.memory import memory_present
@@ -22,61 +22,104 @@ def plain_errors():
         sys.exit(f"Error: {error}")
 
 
-def sources(*patterns):
-    """Return the package's files that match, as inputs: an edit to one reruns the cheap rules that use it."""
-    paths = (path for pattern in patterns for path in PACKAGE_ROOT.glob(f"emix/{pattern}"))
-    return sorted(str(path) for path in paths if path.is_file() and "__pycache__" not in path.parts)
+def say(text):
+    print(f"==> {text}", file=sys.stderr)
+
+
+def code_of(module, *files):
+    """As an input: an edit to anything that the module imports reruns the rule."""
+    return lambda wildcards: code_and_data(module_file(module), *files)
+
+
+def run_of(wildcards):
+    try:
+        return session.run_named(wildcards.run)
+    except EmixError as error:
+        raise WorkflowError(str(error))
+
+
+def on_the_game(wildcards):
+    return USE_CONDA and "run" in wildcards.keys() and run_of(wildcards).config.backend == "sc2"
+
+
+def environment_of(wildcards):
+    """Only StarCraft II needs an environment of its own. Other jobs stay in Snakemake's, from environment.yml."""
+    return str(project_file("workflow/envs/sc2.yaml")) if on_the_game(wildcards) else None
+
+
+def memory_mb(wildcards, attempt):
+    run = run_of(wildcards)
+    return job_needs.memory_mb(run.config, session.cost_of(run), attempt, on_cluster=not workflow.local_exec)
+
+
+def minutes(wildcards, attempt):
+    run = run_of(wildcards)
+    return job_needs.minutes(run.config, session.cost_of(run), attempt)
+
+
+def runs_added_by(question):
+    def runs(wildcards):
+        if (look := session.next_look(question)) is not None:
+            # Snakemake trains that look's runs, and then calls this again.
+            checkpoints.look.get(question=question, look=look)
+        return session.added_by(question)
+
+    return runs
 
 
 USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 with plain_errors():
-    session = Session(config)
+    session = Session(config, workflow.is_main_process)
     if workflow.is_main_process:
         session.require_game(USE_CONDA)
-        session.write_triggers()
         if edited := session.edited_since():
-            print(
-                f"==> emix's code has changed since runs of {', '.join(edited)} were trained, and they are kept. If the "
-                "change alters results, raise the version in emix/built_in.py or the task's VERSION.",
-                file=sys.stderr,
+            say(
+                f"emix's code has changed since runs of {', '.join(edited)} were trained, and they are kept. If the "
+                "change alters results, raise the version in emix/built_in.py or the task's VERSION."
             )
 
-STUDY = session.plan.study
-DONE = [f"{run.folder}/done.json" for run in session.runs.values()]
-INDEX = f"{REPORTS}/{STUDY}/index.html"
-watch = Watch(lambda: session.status().line(workflow.cores if workflow.local_exec else 1))
+STUDY, OUT = session.plan.study, session.out
+DONE = [*done_files(session.runs.values()), *map(runs_added_by, session.open_questions())]
+PAGE = f"{REPORTS}/{STUDY}/index.html"
+# The stamps' names hold what params.yaml decides. Snakemake's trigger on params would do the same, but it
+# forgets in a clone, and knows nothing of results that DVC has checked out.
+INDEX = [PAGE, session.plan_stamp, *[session.fidelity_stamp] * session.measures_fidelity()]
+watch = Watch(lambda: session.progress(workflow.cores if workflow.local_exec else 1))
 
 
 onstart:
-    # With its limit on jobs per second, Snakemake 9.27 wakes once a second for every job that has ever ended.
-    # In a long study that costs a whole core, and no option turns it off. --cores and --jobs limit us anyway.
-    workflow.scheduler.job_rate_limiter = None
     if workflow.local_exec:
+        # With its limit on jobs per second, Snakemake 9.27 wakes once a second for every job that has ever ended.
+        # In a long study that costs a whole core, and no option turns it off. Here --cores limits us anyway.
+        workflow.scheduler.job_rate_limiter = None
         with plain_errors():
             session.require_machine()
         if "mem_mb" not in workflow.global_resources:
             workflow.register_resource("mem_mb", memory_present() >> 20)
+    if USE_CONDA:
+        link_package()
     if session.to_train:
         watch.start()
 
 
 onsuccess:
     watch.stop()
-    print(f"==> {session.status().line()}", file=sys.stderr)
+    session.finish()
+    say(session.progress())
     if unusable := session.unusable_runs():
         sys.exit("\n".join(f"Error: {reason}" for reason in unusable))
+    if session.plan_stamp.exists():
+        say(f"The report is {PAGE}")
 
 
 onerror:
     watch.stop()
+    session.finish()
     status = session.status()
     if watch.interrupted:
-        print("==> Stopped. The same command resumes.", file=sys.stderr)
-    elif session.to_train and not all(outcome.done for _, outcome in status.runs):
-        # The report rule needs every run, so a second Snakemake reports on those that there are.
-        command = [sys.executable, "-m", "snakemake", "--snakefile", workflow.main_snakefile]
-        command += ["--executor", "local", "--cores", "1", "--config", f"study={STUDY}", "partial=true"]
-        if subprocess.run(command).returncode == 0:
-            print(f"==> {INDEX} reports the finished runs, and names the others.", file=sys.stderr)
-    print(*status.failures(), f"==> {status.line()}", sep="\n", file=sys.stderr)
+        say("Stopped. The same command resumes.")
+    elif session.to_train and not all(state.done for _, state in status.runs) and session.report_the_finished():
+        say(f"{PAGE} reports the finished runs, and names the others.")
+    print(*status.failures(), sep="\n", file=sys.stderr)
+    say(session.progress())

@@ -1,54 +1,72 @@
 REPLAYED = session.replayed()
 REPLAYS = [f"{OUT}/replays/{task}.html" for task in REPLAYED]
 FIDELITY = [f"{OUT}/fidelity.json"] if session.measures_fidelity() else []
+NOTEBOOKS = sorted(project_file("reports").glob("*.py"))
+PAPERS = [path for paper in PACKAGE_ROOT.glob("emix/*/paper.yaml") for path in paper.parent.rglob("*.py")]
 
 
 rule fidelity:
     localrule: True
     input:
-        options=str(session.fidelity_file),
-        code=sources("fidelity/**/*", "envs/battle/**/*"),
+        code_of("emix.fidelity.measure"),
     output:
-        f"{OUT}/fidelity.json",
+        measurement=f"{OUT}/fidelity.json",
+        stamp=touch(session.fidelity_stamp),
+    log:
+        f"{LOGS}/{STUDY}.fidelity.log",
     params:
-        arguments=shlex.join(session.fidelity_arguments()),
+        emix=EMIX,
+        arguments=session.fidelity_arguments(),
+        folder=OUT,
     message:
         "Measuring the simulator against StarCraft II"
+    conda:
+        environment_of
     shell:
-        "{EMIX} fidelity {params.arguments} --out {output:q}"
+        "rm -f {params.folder:q}/.fidelity-* && "
+        "{params.emix} fidelity {params.arguments:q} --out {output.measurement:q} >{log:q} 2>&1"
 
 
 rule replay:
     localrule: True
     input:
-        manifest=rules.collect.output.manifest,
-        code=sources("replay/**/*"),
+        rules.collect.output.manifest,
+        code_of("emix.replay.page"),
     output:
         f"{OUT}/replays/{{task}}.html",
+    log:
+        f"{LOGS}/{STUDY}.replay.{{task}}.log",
     params:
+        emix=EMIX,
         run=lambda wildcards: str(REPLAYED[wildcards.task].folder),
     message:
         "Recording a replay of {wildcards.task}"
+    conda:
+        environment_of
     shell:
-        "{EMIX} replay {params.run:q} --out {output:q}"
+        "{params.emix} replay {params.run:q} --out {output:q} >{log:q} 2>&1"
 
 
 rule report:
     localrule: True
     input:
-        table=rules.collect.output.table,
-        manifest=rules.collect.output.manifest,
-        fidelity=FIDELITY,
-        replays=REPLAYS,
-        notebooks=sorted(str(path) for path in project_file("reports").iterdir() if path.is_file()),
-        code=sources("analysis/**/*", "tables/*.py"),
+        rules.collect.output,
+        FIDELITY,
+        REPLAYS,
+        list(session.plan.notebooks),
+        code_of("emix.reporting.site", *NOTEBOOKS, *PAPERS),
     output:
-        INDEX,
+        PAGE,
+    log:
+        f"{LOGS}/{STUDY}.report.log",
     params:
-        out=f"{REPORTS}/{STUDY}",
+        emix=EMIX,
+        arguments=session.report_arguments(),
         fidelity=["--fidelity", *FIDELITY] if FIDELITY else [],
         replays=["--replays", f"{OUT}/replays"] if REPLAYS else [],
     message:
         "Rendering the reports"
+    conda:
+        environment_of
     shell:
-        "{EMIX} report {input.table:q} --out {params.out:q} {params.fidelity:q} {params.replays:q}"
+        "{params.emix} report {params.arguments:q} {params.fidelity:q} {params.replays:q} >{log:q} 2>&1"

@@ -1,0 +1,77 @@
+"""Which runs belong to which way of choosing β, and how a chosen β is judged."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from emix.paper.variants import BETA_KEYS, PAPER_BETA, number_in
+from emix.results.groups import Group
+from emix.stats.curves import Floats
+
+BETA = "surprise/beta"
+
+
+class Choice(NamedTuple):
+    """What a search of the grid is worth."""
+
+    best: float  # the β with the highest mean over all seeds
+    chosen: list[float]  # for each seed, the β that the other seeds chose
+    held_out: Floats  # each seed's score at that β
+
+
+def method_of(group: Group) -> str | None:
+    """Return fixed, armijo or auto for EMIX with nothing but β changed, else None."""
+    if (
+        group.base != "emix"
+        or not group.runs
+        or group.page not in ("", "beta")
+        or not set(group.changes) <= BETA_KEYS
+    ):
+        return None
+    return group.changes.get("beta_tuning", "fixed") if beta_of(group) > 0 else None
+
+
+def beta_of(group: Group) -> float:
+    """Return the fixed β, or the one that tuning started from."""
+    if "beta" in group.changes:
+        return number_in(group.changes, "beta") or 0.0
+    logged = group.curves(BETA)
+    # A study may set β for all its runs, which is then no variant's change.
+    if logged and group.changes.get("beta_tuning", "fixed") == "fixed":
+        return float(f"{logged[0].values[0]:.5g}")
+    return PAPER_BETA
+
+
+def grids(groups: Sequence[Group]) -> dict[str, dict[float, Group]]:
+    """Return each task's runs of a fixed β, by β. Plain EMIX is one of them, and is counted once."""
+    tasks: dict[str, dict[float, Group]] = {}
+    fixed = [group for group in groups if method_of(group) == "fixed"]
+    for group in fixed:
+        points = tasks.setdefault(group.task, {})
+        other = points.setdefault(beta_of(group), group)
+        if len(group.runs) > len(other.runs):
+            points[beta_of(group)] = group
+    return {task: dict(sorted(points.items())) for task, points in tasks.items()}
+
+
+def held_out_choice(scores: Floats) -> list[int]:
+    """Given scores [β, seeds], return for each seed the row with the best mean over all the other seeds."""
+    return [
+        int(np.delete(scores, seed, axis=1).mean(axis=1).round(12).argmax())
+        for seed in range(scores.shape[1])
+    ]
+
+
+def judge_grid(points: Mapping[float, Group], steps: int) -> Choice | None:
+    """Leave one seed out at a time. None unless two values of β share two seeds."""
+    groups, betas = list(points.values()), list(points)
+    seeds = sorted(set.intersection(*({run.seed for run in group.runs} for group in groups)))
+    if len(groups) < 2 or len(seeds) < 2:
+        return None
+    by_seed = [dict(zip((run.seed for run in g.runs), g.scores_at(steps), strict=True)) for g in groups]
+    scores = np.array([[row[seed] for seed in seeds] for row in by_seed])
+    rows = held_out_choice(scores)
+    return Choice(
+        betas[scores.mean(axis=1).argmax()], [betas[row] for row in rows], scores[rows, range(len(seeds))]
+    )

@@ -1,0 +1,201 @@
+"""The quantities that the claims in paper.yaml rest on, each from the scored groups of one scope."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from emix.paper import health, published
+from emix.paper.beta_grid import BETA, beta_of, grids, method_of
+from emix.paper.variants import PAPER_BETA, number_in
+from emix.questions.claims import Quantity, lead
+from emix.questions.matchups import MIN_SD_RETURN, match
+from emix.results.groups import Group, common_steps, plain
+from emix.results.names import RETURN, WIN_RATE, prey_count
+from emix.stats.curves import final_score
+from emix.stats.estimates import contrast, mean_improvement
+from emix.stats.ranks import u_statistic
+
+MIN_SD_OTHER = 0.001  # the least spread between seeds that an interval assumes, beside wins and returns
+FAILED = ("dead", "runaway")
+
+Groups = Sequence[Group]
+_lead = partial(lead, tasks=published.MAPS)
+
+
+def u_against_qmix(groups: Groups) -> list[Quantity]:
+    matchups = match(plain(groups, "emix"), plain(groups, "qmix"), published.MAPS)
+    matchups = [each for each in matchups if each.ours.metric == WIN_RATE]
+    if not matchups:
+        return []
+    us = [(u_statistic(x, y), len(x), len(y)) for x, y in (each.scores for each in matchups)]
+    printed = (
+        np.mean([published.U_AGAINST_QMIX[each.ours.task]["emix"] for each in matchups]) / published.SEEDS**2
+    )
+    used = [group for each in matchups for group in (each.ours, each.theirs)]
+    return [Quantity("", partial(mean_improvement, us), used, in_paper=f"{printed:.2f} on the same maps")]
+
+
+def lead_of_paper_beta(groups: Groups) -> list[Quantity]:
+    by_beta: dict[float, dict[str, Group]] = {}
+    for task, points in grids(groups).items():
+        for beta, group in points.items():
+            by_beta.setdefault(beta, {})[task] = group
+    chosen = by_beta.pop(PAPER_BETA, {})
+    quantities = {beta: _lead(f"against β = {beta:g}", chosen, others) for beta, others in by_beta.items()}
+    tried = [beta for beta in quantities if quantities[beta]]
+    doubt = (
+        "" if tried and min(tried) < PAPER_BETA < max(tried) else f"the grid lies on one side of {PAPER_BETA}"
+    )
+    return [replace(each, doubt=doubt) for found in quantities.values() for each in found]
+
+
+def lead_of_tuning(groups: Groups, method: str) -> list[Quantity]:
+    fixed = {task: points[PAPER_BETA] for task, points in grids(groups).items() if PAPER_BETA in points}
+    return [
+        each
+        for start, tuned in _by_start(method, groups).items()
+        for each in _lead(f"from β = {start:g}" if method == "auto" else "", tuned, fixed, level=True)
+    ]
+
+
+def automatic_end(groups: Groups) -> list[Quantity]:
+    """Return log10 of the last β, averaged over tasks, for each starting value."""
+    quantities = []
+    for start, tuned in _by_start("auto", groups).items():
+        if logged := [group for group in tuned.values() if len(group.curves(BETA)) == len(group.runs)]:
+            ends = [
+                np.log10([max(curve.values[-1], 1e-12) for curve in group.curves(BETA)]) for group in logged
+            ]
+            terms = [(1 / len(ends), values) for values in ends]
+            quantities.append(
+                Quantity(f"from β = {start:g}", partial(contrast, terms, min_sd=MIN_SD_OTHER), logged)
+            )
+    return quantities
+
+
+def prey_slope(weights: Mapping[str, float], groups: Groups) -> list[Quantity]:
+    """Return a weighted sum of algorithms' least-squares slopes of return against the number of prey."""
+    ran = {base: plain(groups, base) for base in weights}
+    tasks = {}
+    for task in next(iter(ran.values())):
+        members = [found[task] for found in ran.values() if task in found and found[task].metric == RETURN]
+        if prey_count(task) and len(members) == len(weights) and (steps := common_steps(members)) is not None:
+            tasks[task] = members, steps
+    prey = np.array([prey_count(task) for task in tasks], dtype=float)
+    if len(set(prey)) < 2:
+        return []
+    leverage = (prey - prey.mean()) / ((prey - prey.mean()) ** 2).sum()
+    terms = [
+        (weights[group.base] * lever, group.scores_at(steps))
+        for lever, (members, steps) in zip(leverage, tasks.values(), strict=True)
+        for group in members
+    ]
+    used = [group for members, _ in tasks.values() for group in members]
+    return [
+        Quantity(
+            f"{prey.min():g} to {prey.max():g} prey", partial(contrast, terms, min_sd=MIN_SD_RETURN), used
+        )
+    ]
+
+
+def lesser_harm_of_prey(groups: Groups) -> list[Quantity]:
+    """Return EMIX's slope less QMIX's. Where more prey do QMIX no harm, there is none to lessen."""
+    falls = any(each.at_level(0.5).value < 0 for each in prey_slope({"qmix": 1.0}, groups))
+    doubt = "" if falls else "QMIX's return does not fall"
+    return [replace(each, doubt=doubt) for each in prey_slope({"emix": 1.0, "qmix": -1.0}, groups)]
+
+
+def return_at_20_prey(groups: Groups) -> list[Quantity]:
+    group = plain(groups, "emix").get("predator_prey_20")
+    return (
+        [Quantity("", partial(contrast, [(1.0, group.scores)], min_sd=MIN_SD_RETURN), [group])]
+        if group
+        else []
+    )
+
+
+def twin_qmix(groups: Groups) -> dict[str, Group]:
+    """Return, by task, EMIX with its two targets and β = 0."""
+    return {g.task: g for g in groups if g.base == "emix" and _only(g, "beta") == 0 and g.runs}
+
+
+def lead_over_twin(groups: Groups) -> list[Quantity]:
+    emix = plain(groups, "emix")
+    return [
+        replace(each, doubt=_unsound([group for group in each.groups if group in emix.values()]))
+        for each in _lead("", emix, twin_qmix(groups))
+    ]
+
+
+def lead_of_more_targets(groups: Groups) -> list[Quantity]:
+    by_count: dict[float, dict[str, Group]] = {}
+    for group in groups:
+        if group.base == "emix" and (count := _only(group, "target_mixers") or 0) > 2:
+            by_count.setdefault(count, {})[group.task] = group
+    two = plain(groups, "emix")
+    return [
+        replace(each, doubt=each.doubt or _unsound(each.groups))
+        for count, more in by_count.items()
+        for each in _lead(f"{count:g} targets", more, two, level=True)
+    ]
+
+
+def final_energy(groups: Groups) -> list[Quantity]:
+    return _of_surprise(groups, lambda group: [final_score(curve) for curve in group.curves(health.ENERGY)])
+
+
+def final_surprise(groups: Groups) -> list[Quantity]:
+    """Return log10 of the final surprise value. Zero counts as 1e-6."""
+
+    def logs(group: Group) -> list[float]:
+        return [np.log10(max(final_score(curve), 1e-6)) for curve in group.curves(health.VALUE)]
+
+    return _of_surprise(groups, logs, (*FAILED, "drifting"))
+
+
+def spread_between_agents(groups: Groups) -> list[Quantity]:
+    def spreads(group: Group) -> list[float]:
+        return [100 * health.agent_spread(run) for run in group.runs if len(health.agent_curves(run)) > 1]
+
+    each_task = _of_surprise(groups, spreads)
+    used = [each.groups[0] for each in each_task]
+    terms = [(1 / len(used), np.array(spreads(group))) for group in used]
+    doubt = next((each.doubt for each in each_task if each.doubt), "")
+    return [Quantity("", partial(contrast, terms, min_sd=MIN_SD_OTHER), used, doubt)] if used else []
+
+
+def _of_surprise(
+    groups: Groups, measure: Callable[[Group], list[float]], unsound: Sequence[str] = FAILED
+) -> list[Quantity]:
+    """Return a quantity for each task."""
+    quantities = []
+    for task, group in plain(groups, "emix").items():
+        values = measure(group)
+        if len(values) == len(group.curves(health.VALUE)) == len(group.runs):
+            at_level = partial(contrast, [(1.0, np.array(values))], min_sd=MIN_SD_OTHER)
+            quantities.append(Quantity(f"on {task}", at_level, [group], _unsound([group], unsound)))
+    return quantities
+
+
+def _unsound(groups: Groups, states: Sequence[str] = FAILED) -> str:
+    """Say why these runs can support nothing about surprise, if so. A dead network has E = 0 too."""
+    found = {health.health_of(run) for group in groups for run in group.runs if health.VALUE in run.curves}
+    doubts = [f"a surprise network is {state}" for state in states if state in found]
+    if any(run.status in ("failed", "diverged") for group in groups for run in group.absent):
+        doubts.append("a run failed")
+    return doubts[0] if doubts else ""
+
+
+def _by_start(method: str, groups: Groups) -> dict[float, dict[str, Group]]:
+    starts: dict[float, dict[str, Group]] = {}
+    for group in groups:
+        if method_of(group) == method:
+            starts.setdefault(beta_of(group), {})[group.task] = group
+    return starts
+
+
+def _only(group: Group, key: str) -> float | None:
+    """Return the value of `key` if it is the one setting that the group changes."""
+    return number_in(group.changes, key) if len(group.changes) == 1 else None

@@ -1,0 +1,93 @@
+"""How far a table agrees with results on the real game: in the order of the maps, and of the algorithms."""
+
+import json
+from collections.abc import Sequence
+from itertools import permutations
+from math import nan
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from emix.paper import published
+from emix.results.groups import Group, common_steps, plain
+from emix.results.names import WIN_RATE
+from emix.stats.estimates import Estimate, difference
+
+MARGIN = 5.0  # points of win rate
+MIN_MAPS = 4  # of three, one order in six is perfect by chance
+
+
+class Source(NamedTuple):
+    name: str
+    percent: dict[str, dict[str, float]]  # by map, then by algorithm
+
+
+class Pair(NamedTuple):
+    """Two algorithms on one map, with the source's better one first. Leads are in points."""
+
+    better: Group
+    worse: Group
+    lead_there: float
+    lead_here: Estimate
+
+    @property
+    def agrees(self) -> bool:
+        return self.lead_here.value > 0
+
+    @property
+    def is_clear(self) -> bool:
+        """Within the margin, the source's own order may well be chance."""
+        return self.lead_there > MARGIN
+
+
+EMIX_PAPER = Source(
+    "EMIX paper",
+    {task: {name: value for name, (value, _) in row.items()} for task, row in published.SUCCESS.items()},
+)
+SMAC_PAPER = Source(
+    "SMAC paper",
+    json.loads(Path(__file__).with_name("smac_paper.json").read_text(encoding="utf-8"))["test_win_percent"],
+)
+SOURCES = EMIX_PAPER, SMAC_PAPER
+
+
+def counterparts(groups: Sequence[Group], source: Source) -> list[Group]:
+    """Return the groups of one scope for which the source has a figure."""
+    return [
+        group
+        for base in published.ALGORITHMS
+        for group in plain(groups, base).values()
+        if group.metric == WIN_RATE and base in source.percent.get(group.task, ())
+    ]
+
+
+def qmix_by_map(groups: Sequence[Group], source: Source) -> dict[Group, tuple[float, float]]:
+    """Return QMIX's win rate in the source and here, in percent."""
+    return {
+        group: (source.percent[group.task]["qmix"], 100 * float(group.scores.mean()))
+        for group in counterparts(groups, source)
+        if group.base == "qmix"
+    }
+
+
+def map_order(groups: Sequence[Group], source: Source) -> float:
+    """Return Spearman's correlation over the maps. NaN if they are too few, or all score the same."""
+    scores = np.array(list(qmix_by_map(groups, source).values()))
+    if len(scores) < MIN_MAPS or np.ptp(scores, axis=0).min() == 0:
+        return nan
+    return float(spearmanr(*scores.T).statistic)
+
+
+def pairs(groups: Sequence[Group], source: Source) -> list[Pair]:
+    """Return each pair once. Those that tie in the source have no order to agree with."""
+    found = []
+    for better, worse in permutations(counterparts(groups, source), 2):
+        if better.task != worse.task:
+            continue
+        lead = source.percent[better.task][better.base] - source.percent[worse.task][worse.base]
+        if lead > 0 and (steps := common_steps([better, worse])) is not None:
+            here = difference(100 * better.scores_at(steps), 100 * worse.scores_at(steps))
+            found.append(Pair(better, worse, lead, here))
+    return found

@@ -1,0 +1,1 @@
+"""The tables and figures of the notebooks of the same names in reports/."""

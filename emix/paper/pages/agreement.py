@@ -1,0 +1,167 @@
+"""Results beside the paper's and others from the real game. Groups are of one scope, unless stated."""
+
+from collections.abc import Sequence
+from math import isnan
+
+from matplotlib.figure import Figure
+from scipy.stats import rankdata
+
+from emix.paper import orders, published
+from emix.paper.orders import EMIX_PAPER, MARGIN, SOURCES
+from emix.questions.matchups import match
+from emix.reporting.canvas import GREY, canvas, colour_of, finish
+from emix.reporting.display import Element, conclusion, note
+from emix.reporting.score_tables import lead_cell, mean_score, steps_cell, task_cell
+from emix.reporting.tables import Cell, Table, estimate_cell, number_cell
+from emix.results.groups import Group, by_scope, plain
+from emix.results.names import TRAIN_WIN_RATE, WIN_RATE, task_order
+from emix.stats.curves import peak_scores
+from emix.wording import number
+
+NEAR_ZERO = 0.05
+# These explore as the paper did. Training wins under any other protocol measure something else.
+LIKE_THE_PAPER = ("paper", "pymarl")
+
+
+def summary(groups: Sequence[Group]) -> Element | None:
+    pairs, correlation = orders.pairs(groups, EMIX_PAPER), orders.map_order(groups, EMIX_PAPER)
+    if not pairs:
+        return None
+    maps = f" The rank correlation of the maps' difficulty is {number(correlation, 2)}." * (
+        not isnan(correlation)
+    )
+    return conclusion(
+        f"Two algorithms on one map fall in the paper's order in {sum(pair.agrees for pair in pairs)} of "
+        f"{len(pairs)} cases ({groups[0].scope.label}).{maps}"
+    )
+
+
+def order_table(groups: Sequence[Group]) -> Table:
+    def share(pairs: Sequence[orders.Pair]) -> Cell:
+        agreeing = sum(pair.agrees for pair in pairs)
+        return Cell(f"{agreeing} / {len(pairs)}", values={"agree": agreeing, "pairs": len(pairs)})
+
+    rows = [
+        {
+            "Source": source.name,
+            "Maps": len(orders.qmix_by_map(groups, source)),
+            "Spearman's correlation": number_cell(orders.map_order(groups, source), 2),
+            "Pairs in the same order": share(pairs := orders.pairs(groups, source)),
+            "Of those with a clear gap": share([pair for pair in pairs if pair.is_clear]),
+        }
+        for source in SOURCES
+        if orders.counterparts(groups, source)
+    ]
+    explained = (
+        f"The correlation is of QMIX's scores, given at least {orders.MIN_MAPS} maps. A pair is two "
+        "algorithms on one map, and a tie here counts against. "
+        f"A clear gap is one of more than {MARGIN:g} points in the source."
+    )
+    return Table(f"Agreement with StarCraft II ({groups[0].scope.label})", rows, explained)
+
+
+def map_difficulty(groups: Sequence[Group]) -> Figure | None:
+    if isnan(orders.map_order(groups, EMIX_PAPER)):
+        return None
+    scores = orders.qmix_by_map(groups, EMIX_PAPER)
+    ranked = sorted(scores, key=lambda group: -scores[group][0])
+    drawing, axes = canvas(
+        "QMIX's rank on each map", "Rank (1: most wins)", "", height=0.2 + 0.22 * len(ranked), left=1.3
+    )
+    there, here = (rankdata([-scores[group][side] for group in ranked]) for side in (0, 1))
+    places = range(len(ranked))
+    axes.hlines(places, there, here, color=GREY, linewidth=0.8)
+    (theirs,) = axes.plot(there, places, "D", color=GREY, markersize=5)
+    (ours,) = axes.plot(here, places, "o", color=colour_of(ranked[0].rank), markersize=6)
+    axes.set_yticks(places, [group.task for group in ranked], size=7.5)
+    axes.set(xticks=range(1, len(ranked) + 1), ylim=(len(ranked) - 0.4, -0.6))
+    caption = f"By the mean of seeds. Here: {groups[0].scope.label}. The paper: StarCraft II."
+    return finish(drawing, caption, [(ours, "here"), (theirs, EMIX_PAPER.name)])
+
+
+def reversals(groups: Sequence[Group]) -> Table:
+    found = [(source, pair) for source in SOURCES for pair in orders.pairs(groups, source)]
+    rows = [
+        {
+            "Map": task_cell(pair.better),
+            "Lead of": f"{pair.better.label} over {pair.worse.label}",
+            "Source": source.name,
+            "There (points)": number_cell(pair.lead_there, signed=True),
+            "Here (points)": estimate_cell(pair.lead_here.within(-100, 100), signed=True),
+        }
+        for source, pair in sorted(found, key=lambda item: task_order(item[1].better.task))
+        if pair.is_clear and not pair.agrees
+    ]
+    explained = "Points of win rate, with Welch's 95% interval, which is not corrected for their number."
+    return Table(f"Orders that differ ({groups[0].scope.label})", rows, explained)
+
+
+def near_zero(groups: Sequence[Group]) -> Table:
+    rows = [
+        {"Map": task_cell(group), "Algorithm": group.label, "Steps": steps_cell(group.steps)}
+        | {"Here (%)": estimate_cell(mean_score(group))}
+        | {f"{s.name} (%)": s.percent.get(group.task, {}).get(group.base) for s in SOURCES}
+        for group in orders.counterparts(groups, EMIX_PAPER)
+        if group.scores.mean() < NEAR_ZERO
+    ]
+    explained = "The sources have other budgets and measures. Read only whether they too are near zero."
+    return Table(f"Below {NEAR_ZERO:.0%} of wins ({groups[0].scope.label})", rows, explained)
+
+
+def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
+    """Set the paper's own measure beside its figures, for the runs that were trained as its own were."""
+    ran = [
+        g
+        for g in groups
+        if g.base in published.SUCCESS.get(g.task, ()) and set(g.changes) <= {"steps"} and g.runs
+    ]
+    if not ran:
+        return None
+    none = f"No comparison ({groups[0].scope.label}):"
+    if groups[0].scope.protocol not in LIKE_THE_PAPER:
+        return note(f"{none} training wins depend on exploration, and this protocol is not the paper's.")
+    alike = [g for g in ran if abs(g.steps / published.STEPS - 1) <= 0.05 and g.curves(TRAIN_WIN_RATE)]
+    peaks = {group: peak for group in alike if len(peak := peak_scores(group.curves(TRAIN_WIN_RATE)))}
+    rows = [
+        {
+            "Map": task_cell(group),
+            "Algorithm": group.label,
+            "Seeds": len(peak),
+            "Here (%)": number_cell(100 * peak.mean()),
+            "Paper (%)": published.SUCCESS[group.task][group.base][0],
+            "Paper's ± (points)": published.SUCCESS[group.task][group.base][1],
+            "Printed in": "Table 5" if group.task in published.IN_TABLE_5 else "the 2020 manuscript",
+        }
+        for group, peak in peaks.items()
+    ]
+    explained = (
+        "Only runs of the paper's 2M steps. It has five seeds on StarCraft II, and a ± of unstated kind."
+    )
+    shown = Table(f"Peak training win rate ({groups[0].scope.label})", rows, explained)
+    return shown or note(f"{none} no run logged training wins over the paper's {published.STEPS:,} steps.")
+
+
+def across_scopes(groups: Sequence[Group]) -> Table:
+    """Set EMIX and QMIX on one map side by side, for each protocol or back end that ran both."""
+    rows: dict[str, list[dict[str, object]]] = {}
+    for scope, members in by_scope(groups).items():
+        emix = plain(members, "emix")
+        for each in match(
+            emix, plain(members, "qmix"), [task for task in emix if emix[task].metric == WIN_RATE]
+        ):
+            rows.setdefault(each.ours.task, []).append(
+                {
+                    "Map": task_cell(each.ours),
+                    "Source": scope.label,
+                    "Steps": steps_cell(each.steps),
+                    "EMIX (%)": number_cell(each.scores[0].mean(), sub=f"n={len(each.ours.runs)}"),
+                    "QMIX (%)": number_cell(each.scores[1].mean(), sub=f"n={len(each.theirs.runs)}"),
+                    "EMIX's lead (points)": lead_cell(*each),
+                }
+            )
+    shared = [row for alike in rows.values() if len(alike) > 1 for row in alike]
+    return Table(
+        "One map, two sources",
+        shared,
+        "Final test win rates, and their difference with Welch's 95% interval.",
+    )

@@ -1,0 +1,167 @@
+"""Success against β, and the ways of choosing it. Groups are of one scope and metric."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from emix.paper.beta_grid import BETA, beta_of, grids, judge_grid, method_of
+from emix.paper.evidence import lead_of_paper_beta, lead_of_tuning
+from emix.paper.variants import PAPER_BETA
+from emix.questions.rule import ERROR
+from emix.reporting import plots
+from emix.reporting.canvas import GREY, canvas, colour_of, finish
+from emix.reporting.display import Element, conclusion
+from emix.reporting.score_tables import mean_score, steps_cell, task_cell
+from emix.reporting.tables import Table, estimate_cell
+from emix.results.groups import Group, by_task, common_steps, plain
+from emix.results.names import METRIC_LABELS, WIN_RATE
+from emix.stats.curves import align
+from emix.stats.looks import MIN_SEEDS, level_of_each
+from emix.wording import counted, listed, short, span
+
+EMIX_RANK = 0
+
+
+def summary(groups: Sequence[Group]) -> Element | None:
+    """Say which ways of setting β are shown to do better or worse than the paper's."""
+    sound = [group for group in groups if len(group.runs) >= MIN_SEEDS]
+    # Each is signed so that above 0 is better than β = 0.01.
+    leads = {each.label.removeprefix("against "): (-1, each) for each in lead_of_paper_beta(sound)}
+    for method, name in (("armijo", "Armijo's search"), ("auto", "automatic tuning")):
+        leads |= {f"{name} {each.label}".strip(): (1, each) for each in lead_of_tuning(sound, method)}
+    if not leads:
+        return None
+    level, found = level_of_each(len(leads), ERROR), []
+    for name, (sign, each) in leads.items():
+        value, low, high = each.at_level(level)
+        if low > 0 or high < 0:
+            found.append(f"{name} is {abs(value):.1f} points {'better' if sign * value > 0 else 'worse'}")
+    result = listed(found) if found else "none is shown to win more or less often"
+    return conclusion(
+        f"Of {counted(len(leads), 'alternative')} to a fixed β = {PAPER_BETA}, {result} "
+        f"(99% confidence over all of them; {groups[0].scope.label})."
+    )
+
+
+def grid_figures(groups: Sequence[Group]) -> list[Figure | None]:
+    qmix = plain(groups, "qmix")
+    return [_grid_figure(points, qmix.get(task)) for task, points in grids(groups).items() if len(points) > 1]
+
+
+def grid_table(groups: Sequence[Group]) -> Table:
+    rows = [
+        {"Task": task_cell(group), "β": beta, "Seeds": len(group.runs), "Steps": steps_cell(group.steps)}
+        | {f"Final test {group.unit}": estimate_cell(mean_score(group))}
+        for points in grids(groups).values()
+        for beta, group in points.items()
+        if len(points) > 1
+    ]
+    return Table(f"The grid of β ({groups[0].scope.label})", rows, "Mean over seeds, and its 95% t interval.")
+
+
+def method_figures(groups: Sequence[Group]) -> list[Figure]:
+    tried = [(own[0], _methods_on_task(own)) for own in by_task(groups).values()]
+    return [plots.score_dots([dot for dot, _ in methods], first) for first, methods in tried if methods]
+
+
+def method_table(groups: Sequence[Group]) -> Table:
+    rows = [
+        {"Task": task_cell(own[0]), "Method": dot.label.rpartition(" (")[0], "Seeds": len(dot.seeds)}
+        | {f"Final test {own[0].unit}": estimate_cell(dot.estimate), "Its β": remark}
+        for own in by_task(groups).values()
+        for dot, remark in _methods_on_task(own)
+    ]
+    note = (
+        "Mean and 95% t interval, at the last step that all of a task's methods reached. "
+        "Cross-validated scores share the seeds that chose their β, so their interval is approximate."
+    )
+    return Table(f"Ways of choosing β ({groups[0].scope.label})", rows, note)
+
+
+def path_figures(groups: Sequence[Group]) -> list[Figure]:
+    return list(map(_path_figure, by_task(group for group in _tuned(groups) if group.curves(BETA)).values()))
+
+
+def _tuned(groups: Sequence[Group]) -> list[Group]:
+    return [group for group in groups if method_of(group) in ("armijo", "auto")]
+
+
+def _method_label(group: Group) -> str:
+    return "Armijo" if method_of(group) == "armijo" else f"Automatic from {beta_of(group):g}"
+
+
+def _methods_on_task(groups: list[Group]) -> list[tuple[plots.Dot, str]]:
+    """Return each method's scores with a word on its β, or nothing if no method was tried."""
+    points, tuned = next(iter(grids(groups).values()), {}), _tuned(groups)
+    qmix = list(plain(groups, "qmix").values())
+    steps = common_steps([*points.values(), *tuned, *qmix])
+    choice = judge_grid(points, steps) if points and steps is not None else None
+    if steps is None or not (tuned or choice):
+        return []
+    lines = []
+    if fixed := points.get(PAPER_BETA):
+        lines.append(
+            (plots.seeds_dot(f"Fixed at {PAPER_BETA}", fixed, fixed.scores_at(steps)), "the paper's")
+        )
+    if choice:
+        counts = ", ".join(f"{beta:g} ({times}×)" for beta, times in Counter(choice.chosen).most_common())
+        dot = plots.seeds_dot("Grid, cross-validated", groups[0], choice.held_out)._replace(
+            rank=plots.NEUTRAL_RANK
+        )
+        lines.append((dot, f"chose {counts}; best on all seeds: {choice.best:g}"))
+    for group in tuned:
+        ends = [curve.values[-1] for curve in group.curves(BETA)]
+        remark = f"ends at a median of {np.median(ends):.2g}" if ends else "not logged"
+        lines.append((plots.seeds_dot(_method_label(group), group, group.scores_at(steps)), remark))
+    return lines + [(plots.seeds_dot(group.label, group, group.scores_at(steps)), "none") for group in qmix]
+
+
+def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | None:
+    groups = list(points.values())
+    first, steps = groups[0], common_steps([*groups, qmix] if qmix else groups)
+    if steps is None:
+        return None
+    dots = [plots.seeds_dot("", group, group.scores_at(steps)) for group in groups]
+    betas, sizes = np.array(list(points)), [len(dot.seeds) for dot in dots]
+    drawing, axes = canvas(first.task, "β", f"Final {METRIC_LABELS[first.metric].lower()}")
+    band = plots.Band(
+        f"EMIX (n={span(sizes)})", EMIX_RANK, betas, *np.array([dot.estimate for dot in dots]).T
+    )
+    legend = plots.draw_bands(axes, [band], marker="o" if len(betas) < 20 else "")
+    axes.plot(
+        np.repeat(betas, sizes), np.concatenate([dot.seeds for dot in dots]), "o", color=GREY, markersize=2
+    )
+    if qmix:
+        label, rank, (mean, low, high), _ = plots.seeds_dot(qmix.label, qmix, qmix.scores_at(steps))
+        axes.axhline(mean, color=colour_of(rank))
+        axes.fill_between(betas[[0, -1]], low, high, color=colour_of(rank), alpha=0.1, linewidth=0)
+        legend.append((plots.legend_line(rank), label))
+    axes.set_xscale("log")
+    plots.plain_log_ticks(axes.xaxis)
+    if first.metric == WIN_RATE:
+        axes.set_ylim(plots.within(plots.PERCENT, axes.get_ylim()))
+    caption = (
+        f"Line: mean of n seeds at {short(steps)} steps. Band: 95% t interval{plots.unless_one(groups)}."
+    )
+    return finish(drawing, f"{caption} Small dots: seeds. {plots.source(first)}", legend)
+
+
+def _path_figure(groups: list[Group]) -> Figure:
+    bands = []
+    for group in groups:
+        steps, values = align(group.curves(BETA))
+        label = f"{_method_label(group)} (n={len(values)})"
+        bands.append(plots.Band(label, group.rank, steps, *np.quantile(values, [0.5, 0, 1], axis=0)))
+    drawing, axes = canvas(groups[0].task, "Training steps", "β")
+    legend = plots.draw_bands(axes, bands)
+    legend.append(
+        (axes.axhline(PAPER_BETA, color=GREY, linestyle=":", linewidth=1), f"The paper's {PAPER_BETA}")
+    )
+    axes.set(ylim=(7e-4, 1.4), yscale="log")
+    plots.plain_log_ticks(axes.yaxis)
+    plots.shorten_ticks(axes.xaxis)
+    return finish(
+        drawing, f"Line: median of n seeds. Band: lowest to highest. {plots.source(groups[0])}", legend
+    )

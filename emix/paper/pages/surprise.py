@@ -1,0 +1,178 @@
+"""Surprise values and the energy ratio through training, drawn so that one bad seed shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from emix.paper import health
+from emix.paper.beta_grid import BETA, grids
+from emix.reporting import plots
+from emix.reporting.canvas import FURTHER_COLOURS, GREY, canvas, colour_of, finish
+from emix.reporting.display import Element, note
+from emix.reporting.score_tables import task_cell
+from emix.reporting.tables import Cell, Table, Tone
+from emix.results.groups import Group, Run, by_scope, plain
+from emix.stats.curves import align, final_score
+from emix.stats.estimates import mean_band
+from emix.wording import counted, listed
+
+TONES: dict[health.Health, Tone] = {"runaway": "bad", "dead": "bad", "drifting": "unsure", "steady": "good"}
+LINES = {"runaway": ("#000000", "-"), "dead": ("#000000", "--"), "drifting": (FURTHER_COLOURS[3], "-")}
+SLIGHT_TERM = 0.001  # under a hundredth of the mean reward of a step in a won battle
+DECADES = (0.001, 0.01, 0.1, 1.0)
+
+
+def warnings(groups: Sequence[Group]) -> list[Element]:
+    """Say if EMIX's own term was too small for its scores to say much about it, and if any network failed."""
+    terms = [
+        final_score(energy) * final_score(run.curves[BETA])
+        for members in by_scope(groups).values()
+        for group in plain(members, "emix").values()
+        for run in group.runs
+        if (energy := run.curves.get(health.ENERGY_ABS)) and BETA in run.curves
+    ]
+    found = []
+    if terms and np.median(terms) < SLIGHT_TERM:
+        slight = (
+            f"EMIX's surprise term is slight here: in the median run β |E| ends at {np.median(terms):.5f} a "
+            "step, where a won battle pays 20 in all. So its lead over QMIX mostly tests its second target "
+            "network, and the verdicts on small values of β compare runs that hardly differ."
+        )
+        found.append(note(slight, "unsure"))
+    if failed := [group for group in groups if has_failed(group)]:
+        runs = counted(sum(_states(group)["dead"] + _states(group)["runaway"] for group in failed), "run")
+        found.append(
+            note(
+                f"The surprise network died or ran away in {runs}, of {listed(g.label for g in failed)}.",
+                "bad",
+            )
+        )
+    return found
+
+
+def logged(groups: Sequence[Group]) -> list[Group]:
+    return [group for group in groups if _runs(group)]
+
+
+def energy_by_beta(groups: Sequence[Group]) -> list[Figure]:
+    figures = []
+    for task, points in grids(groups).items():
+        shown = {
+            beta: group for beta, group in points.items() if beta in DECADES and group.curves(health.ENERGY)
+        }
+        if len(shown) > 1:
+            drawing, axes = canvas(task, "Training steps", "Energy ratio E by β", left=0.75)
+            bands = [
+                _band(f"β = {beta:g}", group.rank, group, health.ENERGY) for beta, group in shown.items()
+            ]
+            legend = plots.draw_bands(axes, bands)
+            plots.shorten_ticks(axes.xaxis)
+            figures.append(finish(drawing, _mean_caption(list(shown.values())), legend))
+    return figures
+
+
+def _runs(group: Group) -> list[Run]:
+    return [run for run in group.runs if health.VALUE in run.curves]
+
+
+def _states(group: Group) -> Counter[health.Health]:
+    return Counter(map(health.health_of, _runs(group)))
+
+
+def has_failed(group: Group) -> bool:
+    return not _states(group).keys().isdisjoint(("dead", "runaway"))
+
+
+def health_table(groups: Sequence[Group]) -> Table:
+    def ends(group: Group, metric: str) -> Cell | None:
+        values = [final_score(curve) for curve in group.curves(metric)]
+        if not values:
+            return None
+        low, high = f"{min(values):.3g}", f"{max(values):.3g}"
+        figures = {"median": np.median(values), "lowest": min(values), "highest": max(values)}
+        return Cell(f"{np.median(values):.3g}", f"{low} to {high}" if low != high else "", values=figures)
+
+    rows = []
+    for group in groups:
+        states = _states(group)
+        worst = next(state for state in TONES if states[state])
+        counts = ", ".join(f"{states[state]} {state}" for state in TONES if states[state])
+        lost = f"{len(group.absent)} not scored" if group.absent else ""
+        row = {
+            "Task": task_cell(group),
+            "Algorithm": group.label,
+            "Seeds": Cell(counts, lost, TONES[worst], values={state: states[state] for state in TONES}),
+        }
+        metrics = {
+            "V": health.VALUE,
+            "E": health.ENERGY,
+            "|E|": health.ENERGY_ABS,
+            "Share alive": health.ALIVE,
+        }
+        rows.append(row | {name: ends(group, metric) for name, metric in metrics.items()})
+    explained = f"Means over the last 10% of training: the median seed, then lowest to highest. {health.RULE}"
+    return Table(f"Surprise networks ({groups[0].scope.label})", rows, explained)
+
+
+def value_figure(group: Group) -> Figure:
+    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "Surprise value V")
+    states, handles = _states(group), {}
+    for run in _runs(group):
+        state = health.health_of(run)
+        colour, dashes = LINES.get(state, (colour_of(group.rank), "-"))
+        steps, values = align([run.curves[health.VALUE]])
+        marker = "o" if len(steps) == 1 else ""
+        (handles[state],) = axes.plot(
+            steps, values[0], color=colour, linestyle=dashes, linewidth=1.1, marker=marker
+        )
+    if states["runaway"]:
+        axes.set_yscale("symlog", linthresh=1)
+        plots.plain_log_ticks(axes.yaxis)
+    # From zero, so that a dead network lies on the floor and a steady one looks flat.
+    axes.axhline(0, color=GREY, linewidth=0.6, zorder=1)
+    plots.shorten_ticks(axes.xaxis)
+    legend: plots.Legend = [(line, f"{state} (n={states[state]})") for state, line in handles.items()]
+    return finish(drawing, f"One line per seed, no band: mean over agents. {plots.source(group)}", legend)
+
+
+def energy_figure(group: Group) -> Figure | None:
+    lines = (("E", group.rank, health.ENERGY), ("|E|", plots.NEUTRAL_RANK, health.ENERGY_ABS))
+    bands = [_band(label, rank, group, metric) for label, rank, metric in lines if group.curves(metric)]
+    if not bands:
+        return None
+    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "Energy ratio", left=0.75)
+    legend = plots.draw_bands(axes, bands)
+    plots.shorten_ticks(axes.xaxis)
+    return finish(drawing, _mean_caption([group]), legend)
+
+
+def agents_figure(group: Group) -> Figure | None:
+    runs = [found for run in group.runs if (found := health.agent_curves(run))]
+    agents = [agent for agent in (runs[0] if runs else ()) if all(agent in run for run in runs)]
+    if not agents:
+        return None
+    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "V of each agent")
+    legend: plots.Legend = []
+    for agent, colour in zip(agents, sns.color_palette("viridis", len(agents)), strict=True):
+        steps, values = align([run[agent] for run in runs])
+        (line,) = axes.plot(
+            steps, values.mean(axis=0), color=colour, linewidth=1.1, marker="o" * (len(steps) == 1)
+        )
+        legend.append((line, f"agent {agent}"))
+    plots.shorten_ticks(axes.xaxis)
+    caption = (
+        f"Line: mean of n={len(runs)} seeds, no band. Agents run from dark to light. {plots.source(group)}"
+    )
+    return finish(drawing, caption, legend if len(legend) <= 6 else [legend[0], legend[-1]])
+
+
+def _band(label: str, rank: int, group: Group, metric: str) -> plots.Band:
+    steps, values = align(group.curves(metric))
+    return plots.Band(f"{label} (n={len(values)})", rank, steps, *mean_band(values))
+
+
+def _mean_caption(groups: list[Group]) -> str:
+    return f"Line: mean of n seeds. Band: 95% t interval{plots.unless_one(groups)}. {plots.source(groups[0])}"

@@ -1,0 +1,174 @@
+# The paper's claims, each with the range in which it is true. No range depends on any result.
+title: EMIX paper
+citation: >-
+  Suri, Shi, Plataniotis and Lawryshyn, Surprise Minimizing Multi-Agent Learning with Energy-based Models
+  (NeurIPS 2022), as its appendix states them
+subject: emix
+tasks: [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling, 5m_vs_6m]
+page_of_variant: variants:page_of
+lead_in_paper: published:gain
+checks: theory.checks:all_checks
+cautions: pages.surprise:warnings
+notes:
+  - >-
+    The paper's figures come from StarCraft II and seem to be peak training win rates; ours are final test scores.
+  - >-
+    By default our surprise network learns more slowly than the paper's, to keep it from drifting, so the verdicts on the
+    size and spread of surprise values partly reflect that choice. The page Departures lists every such difference.
+  - >-
+    Some things bar support, wherever the interval lies, and the row then names them: for a claim about surprise, a failed
+    run or a dead or runaway network; for its staying finite, a drifting one too; for the best β, a grid on one side of
+    0.01; for less harm from prey, no harm to QMIX.
+
+pages:
+  beta: {title: β, notebook: reports/beta.py}
+  stress: {title: Stress tests, notebook: reports/stress.py}
+  ablations: {title: Ablations, notebook: reports/ablations.py}
+  surprise: {title: Surprise, notebook: reports/surprise.py}
+  theory: {title: Theory, notebook: reports/theory.py}
+  agreement: {title: Beside the paper, notebook: reports/agreement.py}
+  departures: {title: Departures, notebook: reports/departures.py}
+
+# Two methods count as level within 5 points of win rate.
+claims:
+  Battle maps:
+    - &lead
+      statement: EMIX wins more often than QMIX
+      source: >-
+        Table 5; for the six maps that it lacks, the authors' manuscript of 2020. Its caption says only
+        “comparable to or improves over”
+      in_paper: +2.3 points over 12 maps
+      quantity: EMIX's lead in final win rate, in points, averaged over maps
+      needs: EMIX and QMIX on one of the paper's maps
+      against: [qmix]
+      above: 0
+    - <<: *lead
+      statement: EMIX is at least level with QMIX
+      source: &tables Table 5; for the six maps that it lacks, the authors' manuscript of 2020
+      above: -5
+    - statement: EMIX's U against QMIX is high
+      source: Appendix E.1, Table 4
+      in_paper: U from 5 to 24 of 25
+      quantity: U/nm, averaged over maps
+      needs: EMIX and QMIX on one of the paper's maps
+      page: agreement
+      evidence: evidence:u_against_qmix
+      above: 0.5
+      digits: 2
+    - <<: *lead
+      statement: EMIX beats SMiRL-QMIX
+      source: *tables
+      in_paper: +13.7 points over 12 maps
+      needs: EMIX and SMiRL-QMIX on one of the paper's maps
+      against: [smirl_qmix]
+    - <<: *lead
+      statement: EMIX beats VDN, COMA and IQL
+      source: *tables
+      in_paper: +3.5, +47.8, +28.8 points over 12 maps
+      needs: EMIX, VDN, COMA and IQL on one of the paper's maps
+      against: [vdn, coma, iql]
+      min_quantities: 3
+
+  Choosing β:
+    - statement: β = 0.01 is the best of the grid
+      source: Appendix D.3
+      in_paper: best between 0.001 and 1
+      quantity: lead of β = 0.01 over each other β, in points, averaged over maps
+      needs: EMIX at β = 0.01 and at other values, on one of the paper's maps
+      page: beta
+      evidence: evidence:lead_of_paper_beta
+      above: 0
+    - &tuned
+      statement: Armijo's search is as good as β = 0.01
+      source: Appendix D.3
+      in_paper: called helpful; no figure
+      quantity: lead over β = 0.01 in final win rate, in points, averaged over maps
+      needs: EMIX with and without beta_tuning=armijo, on one of the paper's maps
+      page: beta
+      evidence: evidence:lead_of_tuning
+      options: {method: armijo}
+      above: -5
+    - <<: *tuned
+      statement: Automatic tuning is as good as β = 0.01
+      in_paper: said to work well; no figure
+      needs: EMIX with and without beta_tuning=auto, on one of the paper's maps
+      options: {method: auto}
+    - statement: Automatic tuning ends near 0.01
+      source: Appendix D.3
+      in_paper: near 0.01, so log10 β near −2
+      quantity: log10 of the last β, from each start
+      needs: EMIX with beta_tuning=auto from two starts
+      page: beta
+      evidence: evidence:automatic_end
+      above: -2.5
+      below: -1.5
+      min_quantities: 2
+      digits: 2
+
+  Predator-prey:
+    - statement: More prey hurt EMIX less than QMIX
+      source: Appendix E.3
+      in_paper: falls less than QMIX
+      quantity: EMIX's change of return per prey, less QMIX's
+      needs: EMIX and QMIX on predator-prey with two or more numbers of prey
+      page: stress
+      stand_in: &ours our stand-in for the paper's predator-prey
+      evidence: evidence:lesser_harm_of_prey
+      above: 0
+      digits: 2
+    - statement: EMIX's return is positive at 20 prey
+      source: Appendix E.3
+      in_paper: positive
+      quantity: EMIX's final return
+      needs: EMIX on predator_prey_20
+      page: stress
+      stand_in: *ours
+      evidence: evidence:return_at_20_prey
+      above: 0
+
+  Surprise:
+    - statement: The surprise term itself brings a gain
+      source: the method's premise
+      in_paper: no figure in the appendix
+      quantity: EMIX's lead over its own β = 0, in points, averaged over maps
+      needs: EMIX with and without beta=0, on one of the paper's maps
+      page: ablations
+      evidence: evidence:lead_over_twin
+      above: 0
+    - statement: More than two targets change little
+      source: Appendix D.2
+      in_paper: no figure
+      quantity: lead over two targets, in points, averaged over maps
+      needs: EMIX with two and with more target_mixers, on one of the paper's maps
+      page: ablations
+      evidence: evidence:lead_of_more_targets
+      above: -5
+      below: 5
+    - statement: The energy ratio settles near 0
+      source: Theorems 2 and 3
+      in_paper: E = 0 at equilibrium
+      quantity: mean E in the last 10% of training, on each task
+      needs: &logged EMIX with its surprise/ metrics
+      page: surprise
+      evidence: evidence:final_energy
+      above: -0.05
+      below: 0.05
+      digits: 3
+    - statement: Surprise stays finite and above 0
+      source: Appendix C
+      in_paper: small but not zero
+      quantity: log10 of mean V in the last 10% of training, on each task
+      needs: *logged
+      page: surprise
+      evidence: evidence:final_surprise
+      above: -3  # below it a network counts as dead, and above 2 as runaway
+      below: 2
+      digits: 2
+    - statement: Agents end at different surprise values
+      source: Appendix C
+      in_paper: no figure
+      quantity: range of the agents' final V, in % of their mean, averaged over tasks
+      needs: *logged
+      page: surprise
+      evidence: evidence:spread_between_agents
+      above: 5

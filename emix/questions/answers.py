@@ -1,0 +1,207 @@
+"""A question's answer, with all that is needed to quote it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from math import isnan
+
+from emix.errors import EmixError
+from emix.questions.matchups import Matchup, check_comparable, lead_of, matchups_by_scope
+from emix.questions.progress import progress_of
+from emix.questions.rule import ERROR, Decision, decide, seeds_to_decide
+from emix.results.groups import Group
+from emix.results.manifest import Question, Schedule
+from emix.results.names import ALGORITHM_LABELS, WIN_RATE
+from emix.stats.estimates import MAX_SEEDS
+from emix.stats.leads import Lead
+from emix.stats.looks import MIN_SEEDS, level_of_each
+from emix.wording import counted, duration, listed, number, percent, span
+
+FORMAT = 1
+# Below this many points on both sides, "no different" is true only because nothing learned.
+LEARNED = 5.0
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: str
+    algorithm: str
+    against: str
+    margin: float
+    answer: Decision = "undecided"
+    lead: float | None = None  # None while there are no runs to compare
+    low: float | None = None  # None with one seed
+    high: float | None = None
+    runs: int = 0  # on both sides together
+    unit: str = ""
+    looks: int = 1  # the interval is widened so that all the looks together keep the error at 1%
+    source: str = ""
+    tasks: list[str] = field(default_factory=list)
+    seeds: list[list[int]] = field(default_factory=list)  # of the two sides, on each task
+    steps: list[int] = field(default_factory=list)
+    seeds_needed: int | None = None  # per algorithm and task, in all
+    cpu_seconds_needed: float | None = None  # beyond what has been trained
+    search: dict[str, float | None] = field(default_factory=dict)  # the mean score of each setting tried
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def sentence(self) -> str:
+        ours, theirs = (ALGORITHM_LABELS.get(name, name) for name in (self.algorithm, self.against))
+        if self.lead is None:
+            return f"Whether {ours} beats {theirs} is undecided."
+        ends = "one seed, so no interval"
+        if self.low is not None and self.high is not None:
+            ends = (
+                f"{self.interval_name}: {number(self.low, signed=True)} to {number(self.high, signed=True)}"
+            )
+        lead = f"lead is {number(self.lead, signed=True)} {self.unit} ({ends})"
+        return {
+            "ahead": f"{ours} is ahead of {theirs}: its {lead}.",
+            "behind": f"{ours} is behind {theirs}: its {lead}.",
+            "below_margin": f"{ours} does not lead {theirs} by the margin of {self.margin:g}: its {lead}.",
+            "undecided": f"Whether {ours} beats {theirs} is undecided: its {lead}.",
+        }[self.answer]
+
+    @property
+    def interval_name(self) -> str:
+        return f"{percent(1 - ERROR)} confidence interval" + f", corrected for {self.looks} looks" * (
+            self.looks > 1
+        )
+
+    @property
+    def scope(self) -> str:
+        if not self.seeds:
+            return ""
+        tasks = listed(self.tasks) if len(self.tasks) < 4 else f"mean over {len(self.tasks)} tasks"
+        seeds = span(count for both in self.seeds for count in both)
+        return f"{self.source}; {tasks}; {seeds} seeds per algorithm and task; {span(self.steps)} steps"
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.sentence, self.scope and f"Scope: {self.scope}.", *self.remarks]))
+
+    def record(self) -> dict[str, object]:
+        return {"format": FORMAT} | asdict(self)
+
+
+def answer(question: Question, groups: Sequence[Group]) -> Answer:
+    """Raise `EmixError` if the runs cannot answer it."""
+    blank = Answer(question.name, question.algorithm, question.against, question.margin, tasks=question.tasks)
+    if question.schedule:
+        return _by_schedule(blank, question, question.schedule, groups)
+    matchups, *elsewhere = matchups_by_scope(question, groups).values()
+    remarks = [
+        f"Both also ran in another source, which is left out: {other[0].ours.scope.label}."
+        for other in elsewhere
+    ]
+    sound = [each for each in matchups if min(len(each.ours.runs), len(each.theirs.runs)) >= MIN_SEEDS]
+    if sound and len(sound) < len(matchups) and not question.tasks:
+        thin = listed(each.ours.task for each in matchups if each not in sound)
+        matchups, remarks = sound, [f"Left out, with fewer than {MIN_SEEDS} seeds: {thin}.", *remarks]
+    check_comparable(matchups)
+    looks = max(group.looks for each in matchups for group in (each.ours, each.theirs))
+    return _filled(replace(blank, looks=looks, remarks=remarks), matchups, lead_of(matchups))
+
+
+def answer_or_reason(question: Question, groups: Sequence[Group]) -> Answer:
+    try:
+        return answer(question, groups)
+    except EmixError as error:
+        return Answer(
+            question.name, question.algorithm, question.against, question.margin, remarks=[str(error)]
+        )
+
+
+def _by_schedule(blank: Answer, question: Question, schedule: Schedule, groups: Sequence[Group]) -> Answer:
+    progress, remarks = progress_of(question, schedule, groups), []
+    if question.search and progress.sides:
+        remarks.append(
+            f"Each side tried {len(question.search.candidates[0])} settings on seeds "
+            f"{listed(map(str, question.search.seeds))}, which take no part in the answer. "
+            f"The search chose {listed(progress.sides)}."
+        )
+    look, total = progress.look, len(schedule.looks)
+    if progress.is_waiting:
+        remarks.append(
+            f"It waits for the runs of {f'look {look.number} of {total}' if look else 'its search'}."
+        )
+    search = {
+        label: score if score > float("-inf") else None for label, score in progress.search_scores.items()
+    }
+    blank = replace(blank, looks=total, search=search, remarks=remarks)
+    if not look or not look.seen or not look.seen.fewest_seeds:
+        return blank
+    found = _filled(blank, progress.matchups, look.seen)
+    if total > 1 and not look.is_waiting:
+        how = "max_seeds was reached" if found.answer == "undecided" else "It was decided"
+        found.remarks.append(f"{how} at look {look.number} of {total}.")
+    return found
+
+
+def _filled(blank: Answer, matchups: Sequence[Matchup], lead: Lead) -> Answer:
+    first, level = matchups[0].ours, level_of_each(blank.looks, ERROR)
+    decision, estimate = decide(lead, blank.margin, level)
+    reach = first.bounds[1] - first.bounds[0]
+    value, low, high = (None if isnan(x) else x for x in estimate.within(-reach, reach))
+    found = replace(
+        blank,
+        answer=decision,
+        lead=value,
+        low=low,
+        high=high,
+        runs=lead.runs,
+        unit=first.lead_unit,
+        source=first.scope.label,
+        tasks=[each.ours.task for each in matchups],
+        seeds=[[len(x), len(y)] for x, y in zip(lead.ours, lead.theirs, strict=True)],
+        steps=[each.steps for each in matchups],
+        remarks=[*_cautions(decision, matchups, lead), *blank.remarks],
+    )
+    if decision != "undecided":
+        return found
+    seeds = seeds_to_decide(lead, blank.margin, level)
+    groups = [group for each in matchups for group in (each.ours, each.theirs)]
+    seconds = None
+    if seeds and all(group.cpu_seconds for group in groups):
+        seconds = sum((group.cpu_seconds or 0) * max(0, seeds - len(group.runs)) for group in groups)
+    outlook = _outlook(seeds, seconds, lead, blank.margin, level)
+    return replace(found, seeds_needed=seeds, cpu_seconds_needed=seconds, remarks=[*outlook, *found.remarks])
+
+
+def _outlook(seeds: int | None, seconds: float | None, lead: Lead, margin: float, level: float) -> list[str]:
+    if seeds is None:
+        return [
+            f"Even {MAX_SEEDS:,} seeds per task would not decide so small a lead. Ask with a wider margin."
+        ]
+    time = (
+        "The logs give no CPU times." if seconds is None else f"That is {duration(seconds)} more of CPU time."
+    )
+    if lead.fewest_seeds < MIN_SEEDS:
+        return [f"An answer needs at least {MIN_SEEDS} seeds per algorithm and task. Try {seeds:,}. {time}"]
+    lines = [
+        f"About {seeds:,} seeds per algorithm and task would decide it, if the lead stays as it is. {time}"
+    ]
+    if 0 <= lead.interval(level).high < margin:
+        lines.append("The upper end allows for rare failures that so few runs could have missed.")
+    return lines
+
+
+def _cautions(decision: Decision, matchups: Sequence[Matchup], lead: Lead) -> list[str]:
+    remarks, groups = [], [group for each in matchups for group in (each.ours, each.theirs)]
+    if decision in ("ahead", "behind"):
+        wide = lead.allowing_for_failures(1 - ERROR)
+        if wide.low < 0 < wide.high:
+            leader = matchups[0].ours if decision == "ahead" else matchups[0].theirs
+            remarks.append(f"With so few runs, rare failures of {leader.label} could have gone unseen.")
+    if diverged := sum(len(group.diverged) for group in groups):
+        remarks.append(
+            f"{counted(diverged, 'run')} diverged. An answer must also hold with those counted as failures."
+        )
+    if absent := sum(len(group.absent) for group in groups) - diverged:
+        remarks.append(f"Not scored, and left out: {counted(absent, 'run')} of these algorithms.")
+    if groups[0].metric == WIN_RATE and all(
+        scores.mean() < LEARNED for each in matchups for scores in each.scores
+    ):
+        remarks.append(f"Neither side wins {LEARNED:g}% of its tests.")
+    if marked := dict.fromkeys(group.task for group in groups if group.fidelity):
+        which = listed(marked) if len(marked) < 4 else f"{len(marked)} of these maps"
+        remarks.append(f"The simulator is not shown to play as StarCraft II does on {which}.")
+    return remarks

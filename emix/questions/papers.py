@@ -1,0 +1,160 @@
+"""A paper is a folder of this package with a paper.yaml: its claims as data, and any code that those name."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from emix.files import read_yaml
+from emix.questions.claims import Claim, Finding, Quantity, Verdict, judge, lead
+from emix.resources import project_file
+from emix.results.groups import Group, by_scope, plain
+from emix.results.manifest import Manifest
+from emix.results.names import ALGORITHM_LABELS
+from emix.schema import Record, parse
+from emix.wording import number
+
+PACKAGE = Path(__file__).parents[1]
+COMPUTED = "numerical check"
+
+
+class Check(NamedTuple):
+    """A statement of theory, computed on problems small enough to solve exactly."""
+
+    statement: str
+    source: str
+    holds: bool
+    evidence: str
+
+    @property
+    def verdict(self) -> Verdict:
+        return "supported" if self.holds else "contradicted"
+
+
+class Judgement(NamedTuple):
+    """A claim, with its finding in each scope that tests it. The widest comes first, and is the verdict."""
+
+    topic: str
+    claim: Claim
+    findings: list[Finding]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.findings[0].verdict if self.findings else "not tested"
+
+
+class Page(Record):
+    title: str
+    notebook: str  # in the paper's folder, unless it begins with reports/
+
+
+class Paper(Record):
+    """Functions are named as module:function, within the paper's folder."""
+
+    folder: Path
+    title: str
+    citation: str
+    subject: str  # the algorithm that it proposes
+    tasks: list[str]  # those that its claims about win rates cover
+    claims: dict[str, list[Claim]]  # by topic
+    pages: dict[str, Page] = {}  # noqa: RUF012
+    page_of_variant: str = ""  # from an algorithm's base and changes to one of `pages`, or ""
+    lead_in_paper: str = ""  # from two algorithms and some tasks to the lead that the paper prints
+    cautions: str = ""  # from the groups to notes that stand beside its verdicts
+    notes: list[str] = []  # noqa: RUF012
+    checks: str = ""  # gives a list of `Check`
+
+    def function(self, name: str) -> Callable[..., Any]:
+        module, _, attribute = name.partition(":")
+        found: Callable[..., Any] = getattr(import_module(f"emix.{self.folder.name}.{module}"), attribute)
+        return found
+
+    def notebook(self, page: str) -> Path:
+        path = self.pages[page].notebook
+        return project_file(path) if path.startswith("reports/") else self.folder / path
+
+    def is_tested_by(self, groups: Sequence[Group], manifests: Sequence[Manifest]) -> bool:
+        """A study tests the paper if it trains the paper's algorithm, other than as a mere baseline."""
+        as_baseline = {
+            run.algorithm
+            for manifest in manifests
+            for run in manifest.runs
+            if not self._is_studied_in(manifest)
+        }
+        elsewhere = any(group.base == self.subject and group.algorithm not in as_baseline for group in groups)
+        return elsewhere or any(map(self._is_studied_in, manifests))
+
+    def judge(self, claim: Claim, groups: Sequence[Group]) -> Finding | None:
+        measure = partial(self.function(claim.evidence), **claim.options) if claim.evidence else None
+        return judge(claim, measure or partial(self._leads, claim), groups)
+
+    def judgements(self, groups: Sequence[Group]) -> list[Judgement]:
+        scopes, found = by_scope(groups).values(), []
+        for topic, claims in self.claims.items():
+            for claim in claims:
+                findings = [finding for members in scopes if (finding := self.judge(claim, members))]
+                widest_first = sorted(findings, key=lambda finding: -len({g.task for g in finding.groups}))
+                found.append(Judgement(topic, claim, widest_first))
+        return found
+
+    def checked(self) -> list[Check]:
+        return list(self.function(self.checks)()) if self.checks else []
+
+    def _is_studied_in(self, manifest: Manifest) -> bool:
+        labels = {run.algorithm for run in manifest.runs if run.base == self.subject}
+        asked = {question.algorithm for question in manifest.questions}
+        return bool(labels) and (not asked or bool(asked & {*labels, self.subject}))
+
+    def _leads(self, claim: Claim, groups: Sequence[Group]) -> list[Quantity]:
+        quantities = []
+        for other in claim.against:
+            label, sides = f"against {ALGORITHM_LABELS.get(other, other)}", (self.subject, other)
+            ours, theirs = (plain(groups, side) for side in sides)
+            for quantity in lead(label, ours, theirs, self.tasks, level=claim.above < 0):
+                if self.lead_in_paper:
+                    printed = self.function(self.lead_in_paper)(
+                        *sides, {group.task for group in quantity.groups}
+                    )
+                    quantity = replace(
+                        quantity, in_paper=f"{number(printed, signed=True)} points on the same maps"
+                    )
+                quantities.append(quantity)
+        return quantities
+
+
+@cache
+def papers() -> list[Paper]:
+    files = sorted(PACKAGE.glob("*/paper.yaml"))
+    return [parse(Paper, {"folder": path.parent} | read_yaml(path), path) for path in files]
+
+
+def scope_of(claim: Claim, finding: Finding) -> str:
+    return finding.groups[0].scope.label + ", stand-in rules" * bool(claim.stand_in)
+
+
+def verdict_table(judgements: Iterable[Judgement], checks: Iterable[Check] = ()) -> pd.DataFrame:
+    """Return a row for each claim and scope, and for each check. Its quantity gives a row's unit."""
+    rows: list[dict[str, object]] = []
+    for _, claim, findings in judgements:
+        row: dict[str, object] = {
+            "claim": claim.statement,
+            "verdict": "not tested",
+            "quantity": claim.quantity,
+        }
+        row |= {"true_above": claim.above, "true_below": claim.below}
+        rows += [
+            row
+            | {"verdict": finding.verdict, "scope": scope_of(claim, finding), "part": finding.quantity.label}
+            | {"level": finding.level, "remarks": "; ".join(finding.remarks)}
+            | finding.estimate._asdict()
+            for finding in findings
+        ] or [row]
+    rows += [
+        {"claim": c.statement, "verdict": c.verdict, "scope": COMPUTED, "part": c.source} for c in checks
+    ]
+    columns = "claim verdict scope quantity true_above true_below part value low high level remarks"
+    return pd.DataFrame(rows, columns=columns.split())

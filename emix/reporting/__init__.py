@@ -1,0 +1,1 @@
+"""Pages, plots and downloads. Nothing here knows a particular algorithm or paper."""

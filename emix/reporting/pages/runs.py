@@ -1,0 +1,91 @@
+"""The runs behind the report: their cost, the settings and command of each, and those that have no score."""
+
+import json
+import shlex
+from collections import defaultdict
+
+from emix.api import Results
+from emix.files import parse_yaml
+from emix.reporting.display import Element, conclusion, heading
+from emix.reporting.provenance import planned_runs, settings_text
+from emix.reporting.score_tables import steps_cell
+from emix.reporting.tables import Cell, Table
+from emix.results.manifest import RunEntry
+from emix.wording import counted, duration
+
+
+def summary(results: Results) -> list[object]:
+    scored, absent = (
+        sum(len(getattr(group, kind)) for group in results.groups) for kind in ("runs", "absent")
+    )
+    seconds = sum(run.cpu_seconds or 0 for run in planned_runs(results))
+    cost = f" Training took {duration(seconds)} of CPU time." if seconds else ""
+    studies = [f"Study {each.study}. {each.description}" for each in results.manifests]
+    return [
+        conclusion(f"Scored: {counted(scored, 'run')}. Without a score: {absent or 'none'}.{cost}"),
+        studies,
+    ]
+
+
+def absent(results: Results) -> Table | str:
+    rows = [
+        {
+            "Task": group.task,
+            "Algorithm": group.algorithm,
+            "Seed": Cell(str(run.seed), values={"": run.seed}),
+            "Status": Cell(run.status, tone="bad"),
+            "Cause": run.reason,
+            "Source": group.scope.label,
+        }
+        for group in results.groups
+        for run in group.absent
+    ]
+    note = "These runs count in no mean and no test. If they were lost by doing badly, the rest flatter them."
+    if rows:
+        return Table("Runs that are not scored", rows, note)
+    if results.manifests:
+        return "None: every planned run finished and is scored."
+    return "None in the tables. They came without a study's manifest, so what was planned is not known."
+
+
+def inventory(results: Results) -> Table:
+    rows = [
+        {
+            "Task": group.task,
+            "Algorithm": Cell(group.algorithm, settings_text(dict(group.changes))),
+            "Source": Cell(group.scope.label, group.version and f"version {group.version}"),
+            "Scored seeds": len(group.runs),
+            "Steps": steps_cell(group.steps) if group.runs else None,
+            "CPU time of a run (s)": round(group.cpu_seconds) if group.cpu_seconds else None,
+        }
+        for group in results.groups
+    ]
+    return Table("Runs", rows)
+
+
+def recipes(results: Results) -> list[Element]:
+    """Return, by task and algorithm, the settings and each seed's command."""
+    tasks: dict[str, dict[str, list[RunEntry]]] = defaultdict(lambda: defaultdict(list))
+    for run in planned_runs(results):
+        tasks[run.task][f"{run.algorithm} ({run.backend}, {run.protocol} protocol)"].append(run)
+    shown = []
+    for task, algorithms in tasks.items():
+        groups = [
+            (title, settings_text(runs[0].settings), [(f"Seed {run.seed}", command_of(run)) for run in runs])
+            for title, runs in algorithms.items()
+        ]
+        shown += [
+            heading(task),
+            Element("recipes", f"Commands for {', '.join(algorithms)}", {"groups": groups}),
+        ]
+    return shown
+
+
+def command_of(run: RunEntry) -> str:
+    """Spell out every setting, so that the command outlasts a change to the protocol."""
+    words = ["emix", "train", run.base, run.task_reference or run.task, "--seed", str(run.seed)]
+    words += ["--protocol", run.protocol, "--backend", run.backend]
+    for key, value in run.settings.items():
+        is_word = isinstance(value, str) and value.isidentifier() and parse_yaml(value, key) == value
+        words += ["--set", f"{key}={value if is_word else json.dumps(value)}"]
+    return shlex.join(words)

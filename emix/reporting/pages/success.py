@@ -1,0 +1,42 @@
+"""Final scores at a glance, and replays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from emix.files import read_text
+from emix.reporting.display import Element, conclusion, note
+from emix.reporting.report import Report
+from emix.results.groups import Group, by_task, comparable, scored
+from emix.results.names import WIN_RATE
+from emix.results.pools import pools
+from emix.wording import counted, listed, number
+
+MAX_REPLAY_BYTES = 32 << 20
+
+
+def conclusions(groups: Sequence[Group], baseline: str) -> list[Element]:
+    """Rank the algorithms of each source by their mean over the tasks that they share."""
+    found, sets = [], comparable(scored(groups))
+    for members in [each for each in sets if each[0].metric == WIN_RATE] or sets:
+        first = members[0]
+        score, sign = ("win rate", "%") if first.metric == WIN_RATE else ("return", "")
+        for pool in pools(members, baseline)[:1]:
+            means = {
+                own[0].label: first.scale
+                * float(np.mean([g.scores_at(pool.scales[g.task].steps).mean() for g in own]))
+                for own in pool.members.values()
+            }
+            ranking = [
+                f"{name} {number(means[name])}{sign}" for name in sorted(means, key=lambda name: -means[name])
+            ]
+            where = f"over {counted(len(pool.scales), 'task')} ({first.scope.label})"
+            found.append(conclusion(f"Mean final test {score} {where}: {listed(ranking, 12)}."))
+    return found
+
+
+def replays(report: Report) -> list[Element]:
+    pages = {task: read_text(path, MAX_REPLAY_BYTES) for task, path in report.replays.items()}
+    lacking = [task for task in by_task(report.groups) if pages and task not in pages]
+    shown = [Element("replay", f"Replay: {task}", {"page": page}) for task, page in pages.items()]
+    return shown + [note(f"No replay of {', '.join(lacking)}.")] * bool(lacking)

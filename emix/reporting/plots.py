@@ -1,0 +1,155 @@
+"""The figures that several pages use. Each names its centre, its band, n and its source."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, NullLocator
+from numpy.typing import NDArray
+
+from emix.reporting.canvas import INK, canvas, colour_of, dashes_of, finish
+from emix.results.groups import Group
+from emix.results.names import METRIC_LABELS, WIN_RATE
+from emix.stats.curves import Floats, align
+from emix.stats.estimates import Estimate, mean_band, mean_interval
+from emix.wording import short
+
+Legend = list[tuple[Artist, str]]
+PERCENT = (-2.0, 102.0)
+ROW_LABEL_CHARACTERS = 26
+NEUTRAL_RANK = -1  # for a line that is no algorithm
+
+
+class Band(NamedTuple):
+    """A line with a band around it. The band's edges are NaN where there is none."""
+
+    label: str
+    rank: int
+    x: Floats | NDArray[np.int64]
+    centre: Floats
+    low: Floats
+    high: Floats
+
+
+class Dot(NamedTuple):
+    """One line of a dot plot."""
+
+    label: str
+    rank: int
+    estimate: Estimate
+    seeds: Floats = np.empty(0)
+
+
+def learning_curves(groups: Sequence[Group], *, median: bool = False) -> Figure:
+    """Draw one task's test curves: the mean with its interval, or the median with its quartiles."""
+    first, bands = groups[0], []
+    for group in groups:
+        steps, values = align(group.curves())
+        scaled = values * group.scale
+        lines = np.quantile(scaled, [0.5, 0.25, 0.75], axis=0) if median else mean_band(scaled)
+        bands.append(
+            Band(f"{group.label} (n={len(values)})", group.rank, steps, *np.clip(lines, *group.bounds))
+        )
+    drawing, axes = canvas(first.task, "Training steps", METRIC_LABELS[first.metric])
+    drawing.set_label(f"{first.task}: {'median' if median else 'mean'} learning curves")
+    legend = draw_bands(axes, bands)
+    shorten_ticks(axes.xaxis)
+    if first.metric == WIN_RATE:
+        axes.set_ylim(PERCENT)
+    band = "25th to 75th percentile" if median else f"95% t interval{unless_one(groups)}"
+    return finish(
+        drawing, f"Line: {'median' if median else 'mean'} of n seeds. Band: {band}. {source(first)}", legend
+    )
+
+
+def final_scores(groups: Sequence[Group]) -> Figure:
+    return score_dots([seeds_dot(group.label, group, group.scores) for group in groups], groups[0])
+
+
+def seeds_dot(label: str, group: Group, scores: Floats) -> Dot:
+    scaled = scores * group.scale
+    return Dot(f"{label} (n={len(scores)})", group.rank, mean_interval(scaled).within(*group.bounds), scaled)
+
+
+def score_dots(rows: Sequence[Dot], group: Group) -> Figure:
+    """`group` gives the task, the metric and the source."""
+    caption = (
+        f"Large dot: mean of n seeds. Bar: 95% t interval, given two. Small dots: seeds. {source(group)}"
+    )
+    limits = PERCENT if group.metric == WIN_RATE else None
+    return dots(group.task, rows, f"Final {METRIC_LABELS[group.metric].lower()}", caption, limits=limits)
+
+
+def dots(
+    title: str,
+    rows: Sequence[Dot],
+    xlabel: str,
+    caption: str,
+    *,
+    limits: tuple[float, float] | None = None,
+    reference: float | None = None,
+) -> Figure:
+    labels = [textwrap.wrap(row.label, ROW_LABEL_CHARACTERS) for row in rows]
+    left = 0.3 + 0.062 * max(len(line) for lines in labels for line in lines)
+    height = 0.2 + len(rows) * max(0.25, 0.14 * max(map(len, labels)))
+    drawing, axes = canvas(title, xlabel, "", height=height, left=left)
+    for place, row in enumerate(rows):
+        (value, low, high), colour = row.estimate, colour_of(row.rank)
+        # Seeds are spread a little, so that tied ones stay countable.
+        spread = place + np.linspace(-0.25, 0.25, len(row.seeds) + 2)[1:-1]
+        axes.plot([low, high], [place, place], color=colour, linewidth=2, solid_capstyle="butt")
+        axes.plot([value], [place], "o", color=colour, markersize=7)
+        axes.plot(row.seeds, spread, "o", color=INK, markersize=2.2, alpha=0.7)
+    if reference is not None:
+        axes.axvline(reference, color=INK, linewidth=0.8, linestyle=":")
+    axes.set_yticks(range(len(rows)), list(map("\n".join, labels)), size=7.5)
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.grid(False, axis="y")
+    if limits:
+        axes.set_xlim(within(limits, axes.get_xlim()))
+    return finish(drawing, caption)
+
+
+def draw_bands(axes: Axes, bands: Sequence[Band], marker: str = "") -> Legend:
+    legend: Legend = []
+    for band in bands:
+        colour, dot = colour_of(band.rank), marker or "o" * (len(band.x) == 1)
+        axes.fill_between(band.x, band.low, band.high, color=colour, alpha=0.13, linewidth=0)
+        axes.plot(band.x, band.centre, color=colour, linestyle=dashes_of(band.rank), marker=dot, markersize=5)
+        legend.append((legend_line(band.rank), band.label + ": seeds share no step" * (not len(band.x))))
+    return legend
+
+
+def source(group: Group) -> str:
+    """Return the end of a figure's caption."""
+    return f"Source: {'; '.join(filter(None, [group.scope.label, group.fidelity]))}."
+
+
+def legend_line(rank: int) -> Line2D:
+    return Line2D([], [], color=colour_of(rank), linestyle=dashes_of(rank))
+
+
+def within(limits: tuple[float, float], view: tuple[float, float]) -> tuple[float, float]:
+    """Return an axis's view, widened a little so that tied scores still get a scale, and cut to `limits`."""
+    margin = (limits[1] - limits[0]) / 50
+    return max(limits[0], view[0] - margin), min(limits[1], view[1] + margin)
+
+
+def shorten_ticks(axis: Axis) -> None:
+    axis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """A logarithmic axis labels itself in mathtext, which these figures have switched off."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def unless_one(groups: Sequence[Group]) -> str:
+    return " (none for one seed)" if any(len(group.runs) == 1 for group in groups) else ""

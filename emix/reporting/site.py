@@ -1,0 +1,134 @@
+"""What `emix report` does: choose the pages, run their notebooks, and write them as one folder."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nbformat import NotebookNode
+from rich.console import Console
+from rich.progress import track
+
+from emix.envs.battle.version import VERSION, is_earlier
+from emix.errors import EmixError
+from emix.questions.papers import Paper
+from emix.reporting.layout import page_files, slug
+from emix.reporting.notebooks import kernel, read_notebook
+from emix.reporting.output import check_folder, write_folder
+from emix.reporting.provenance import provenance
+from emix.reporting.report import Report, open_report
+from emix.resources import project_file
+from emix.results.names import DEFAULT_BASELINE, PROTOCOL_NOTES
+
+# The notebook in reports/, and the page's name in the menu.
+ALWAYS = {
+    "index": "Answers",
+    "success": "Success rates",
+    "significance": "U statistics",
+    "aggregates": "Across tasks",
+    "fidelity": "Fidelity",
+    "runs": "Runs",
+}
+
+
+class MenuEntry(NamedTuple):
+    title: str
+    notebook: Path
+    section: str = ""  # the paper that it belongs to
+
+
+def build_report(
+    tables: Sequence[Path],
+    out: Path,
+    *,
+    baseline: str = DEFAULT_BASELINE,
+    fidelity: Path | None = None,
+    replays: Path | None = None,
+    at_step: int | None = None,
+    notebooks: Sequence[Path] = (),
+) -> None:
+    check_folder(out, [f"{page}.html" for page in ALWAYS])
+    files = {
+        name: str(path.absolute()) for name, path in (("fidelity", fidelity), ("replays", replays)) if path
+    }
+    parameters = {
+        "paths": [str(path.absolute()) for path in tables],
+        "options": {"baseline": baseline, "at_step": at_step, **files},
+    }
+    report = open_report(tables, baseline, fidelity, replays, at_step)
+    menu = menu_of(report.results.papers, notebooks)
+    check_folder(out, [f"{page}.{ending}" for page in menu for ending in ("html", "ipynb")])
+    manifests = report.results.manifests
+    if (
+        len(tables) == len(manifests) == 1
+        and manifests[0].command
+        and (baseline, at_step) == (DEFAULT_BASELINE, None)
+    ):
+        command = manifests[0].command
+    else:
+        options = {
+            "out": out,
+            "baseline": baseline,
+            "fidelity": fidelity,
+            "replays": replays,
+            "at-step": at_step,
+        }
+        given = [*options.items(), *(("notebook", path) for path in notebooks)]
+        words = [str(word) for name, value in given if value is not None for word in (f"--{name}", value)]
+        command = shlex.join(["emix", "report", *map(str, tables), *words])
+    write_folder(out, lay_out(report, menu, _executed(menu, notebooks, parameters), command))
+
+
+def menu_of(papers: Iterable[Paper], notebooks: Iterable[Path] = ()) -> dict[str, MenuEntry]:
+    menu = {page: MenuEntry(title, project_file(f"reports/{page}.py")) for page, title in ALWAYS.items()}
+    for paper in papers:
+        menu.setdefault("verdicts", MenuEntry("Verdicts", project_file("reports/verdicts.py"), paper.title))
+        menu |= {
+            page: MenuEntry(each.title, paper.notebook(page), paper.title)
+            for page, each in paper.pages.items()
+        }
+    for path in notebooks:
+        read_notebook(path)
+        if (page := slug(path.stem)) in menu:
+            raise EmixError(f"The report already has a page called {page}. Rename the notebook {path}.")
+        menu[page] = MenuEntry(path.stem.replace("_", " "), path)
+    return menu
+
+
+def lay_out(
+    report: Report, menu: Mapping[str, MenuEntry], executed: Mapping[str, NotebookNode], command: str
+) -> dict[str, bytes]:
+    protocols = {scope.protocol for scope in report.scopes}
+    frame = {
+        "menu": menu,
+        "studies": [manifest.study for manifest in report.results.manifests],
+        "scopes": list(report.scopes),
+        "protocols": {name: text for name, text in PROTOCOL_NOTES.items() if name in protocols},
+        "scored": sum(len(group.runs) for group in report.results.groups),
+        "absent": sum(len(group.absent) for group in report.results.groups),
+        "simulator": VERSION,
+        "earlier_simulators": sorted({group.version for group in report.groups if is_earlier(group.version)}),
+        "provenance": provenance(report.results, command),
+    }
+    files: dict[str, bytes] = {}
+    for page, notebook in executed.items():
+        files |= page_files(page, notebook, frame)
+    return files
+
+
+def _executed(
+    menu: Mapping[str, MenuEntry], own: Sequence[Path], parameters: Mapping[str, object]
+) -> dict[str, NotebookNode]:
+    executed = {}
+    # A user's notebook runs first, being the likeliest to fail, and alone.
+    for page in (page for page, entry in menu.items() if entry.notebook in own):
+        with kernel(own_code=True) as run:
+            executed[page] = run(menu[page].notebook, parameters)
+    # Ours share a kernel, because importing the plotting stack costs more than most pages do.
+    console, ours = Console(stderr=True), [page for page in menu if page not in executed]
+    with kernel() as run:
+        for page in track(
+            ours, "Rendering", console=console, transient=True, disable=not console.is_terminal
+        ):
+            executed[page] = run(menu[page].notebook, parameters)
+    return executed

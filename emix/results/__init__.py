@@ -1,0 +1,1 @@
+"""The results table, and its runs sorted into groups. Nothing here imports torch or numba."""

@@ -1,0 +1,142 @@
+"""Work out from the top of a CSV file where its header is, what its columns hold and how numbers look."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from emix.errors import EmixError
+from emix.results.columns import COLUMNS, REQUIRED, plain, spellings
+from emix.results.importing import numbers
+from emix.results.importing.logged_run import Hints
+
+MAX_COLUMNS = 5000
+MAX_LINES_ABOVE_HEADER = 100
+DELIMITERS = ",;\t| "
+
+
+@dataclass(frozen=True)
+class Header:
+    line_number: int  # counted from 1
+    delimiter: str
+    headings: list[str]  # padded to the longest row
+    places: dict[str, int]  # our columns, bar `value`, and where they are
+    values: list[int]  # where the values are
+    spread: str | None  # in a wide table, what the headings of the values stand for
+    decimal: str
+
+
+def find_header(lines: Sequence[str], path: Path, hints: Hints) -> Header:
+    line_number, delimiter = _header_line(lines, path)
+    headings = [cell.strip().lstrip("#\ufeff ") for cell in _cells(lines[line_number - 1], delimiter)]
+    rows = {n: _cells(line, delimiter) for n, line in enumerate(lines[line_number:], line_number + 1)}
+    width = max([len(headings), *map(len, rows.values())])
+    where = f"{path}, line {line_number}"
+    if width > MAX_COLUMNS:
+        raise EmixError(f"{path} has more than {MAX_COLUMNS:,} columns. Save it in long form.")
+    headings += [""] * (width - len(headings))
+    places = _places(headings)
+    for column, place in places.items():
+        if list(map(plain, headings)).count(plain(headings[place])) > 1:
+            raise EmixError(f"{where}: two columns are called {column}. Delete or rename one.")
+    missing = [column for column in REQUIRED if column not in {*places, *hints.labels, *hints.defaults}]
+    others = [place for place, heading in enumerate(headings) if heading and place not in places.values()]
+    if "value" in places:
+        spread, values = None, [places.pop("value")]
+    else:
+        spread, values = _spread(
+            missing, [place for place in others if _holds_numbers(rows, place)], headings
+        )
+    for column in missing:
+        if not (spread and column in (spread, "value")):
+            raise EmixError(f"{where}: {_missing(column, [headings[place] for place in others])}")
+    decimal = hints.decimal or _decimal_mark(rows, values, places.get("step"), delimiter, path)
+    return Header(line_number, delimiter, headings, places, values, spread, decimal)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _places(headings: Sequence[str]) -> dict[str, int]:
+    found = {plain(heading): place for place, heading in enumerate(headings[:MAX_COLUMNS])}
+    candidates = {
+        column: [found[s] for s in spellings(column) if s in found] for column in (*COLUMNS, "format")
+    }
+    return {column: places[0] for column, places in candidates.items() if places}
+
+
+def _header_line(lines: Sequence[str], path: Path) -> tuple[int, str]:
+    """Take the first line with the most of our column names."""
+    start = "".join(lines[:MAX_LINES_ABOVE_HEADER]).lstrip()
+    if not start:
+        raise EmixError(f"{path} is empty.")
+    if re.match(r'\{\s*["}]|\[\s*[{\[]', start):
+        raise EmixError(f"{path} looks like JSON, not CSV. `emix import` reads marl-eval's .json files.")
+    top = list(enumerate(lines[: MAX_LINES_ABOVE_HEADER + 1], 1))
+    # Spaces come last, or a title such as "Win rate by task and seed" could pass for a header.
+    for delimiters in (DELIMITERS[:-1], DELIMITERS[-1]):
+        splits = {(n, delimiter): _cells(line, delimiter) for n, line in top for delimiter in delimiters}
+        scores = {key: len(_places(cells)) for key, cells in splits.items() if len(cells) > 1}
+        if any(scores.values()):
+            return max(scores, key=scores.__getitem__)
+    raise EmixError(
+        f"{path} has no header in its first {MAX_LINES_ABOVE_HEADER} lines. "
+        f"A results table has the columns {', '.join(REQUIRED)}."
+    )
+
+
+def _holds_numbers(rows: dict[int, list[str]], place: int) -> bool:
+    cells = {row[place] for row in rows.values() if place < len(row)}
+    filled = [cell for cell in cells if cell.strip().lower() not in numbers.BLANKS]
+    return not filled or any(numbers.exact(cell, mark) is not None for cell in filled for mark in ".,")
+
+
+def _spread(missing: list[str], places: list[int], headings: list[str]) -> tuple[str | None, list[int]]:
+    """Decide what a wide table's headings stand for, and which columns hold its values."""
+    for column, prefix in (("step", "step"), ("seed", "seed|run")):
+        pattern = rf"(?i)(({prefix})[ _=-]?)?\d[\d.,e+ ]*[km]?"
+        numbered = [place for place in places if re.fullmatch(pattern, headings[place])]
+        if column in missing and numbered:
+            return column, numbered
+    named = [column for column in ("metric", "algorithm") if column in missing]
+    return (named[0], places) if named and places else (None, [])
+
+
+def _missing(column: str, others: list[str]) -> str:
+    near = get_close_matches(column, [heading.lower() for heading in others], n=1, cutoff=0.7)
+    if near:
+        return f"there is no column {column}. If {near[0]!r} is meant, rename it."
+    option = "" if column in ("step", "value") else f", or give it with `emix import --{column}`"
+    return f"there is no column {column}. Add one{option}."
+
+
+def _decimal_mark(
+    rows: dict[int, list[str]], values: list[int], step: int | None, delimiter: str, path: Path
+) -> str:
+    """Let the first number that only one mark can explain decide."""
+    doubtful = None
+    for line, row in rows.items():
+        for place in values if step is None else [*values, step]:
+            cell = row[place] if place < len(row) else ""
+            if "." not in cell and "," not in cell:
+                continue
+            readings = {mark: numbers.exact(cell, mark) for mark in ".,"}
+            fitting = [m for m, n in readings.items() if n is not None and (place != step or n == int(n))]
+            if len(fitting) == 1:
+                return fitting[0]
+            # Between commas, a point is a decimal point.
+            if fitting and not doubtful and (delimiter != "," or "," in cell):
+                doubtful = f"{path}, line {line}: {cell.strip()!r} could be {' or '.join(_both(cell))}."
+    if doubtful:
+        raise EmixError(f"{doubtful} Name the decimal mark with `emix import --decimal point` or `comma`.")
+    return "," if delimiter == ";" else "."
+
+
+def _both(cell: str) -> list[str]:
+    return [f"{float(numbers.exact(cell, mark) or 0):g}" for mark in ".,"]

@@ -1,0 +1,86 @@
+"""Read marl-eval's JSON: environment, task, algorithm, run, step, metric."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from emix.errors import EmixError
+from emix.files import read_json
+from emix.results.exporting import RETURNS_ONLY
+from emix.results.importing.logged_run import LoggedRun, checked_whole
+from emix.results.spelling import tidy
+
+IMPORTED_PROTOCOL = "marl-eval"
+
+
+def read_marl_eval(path: Path) -> list[LoggedRun]:
+    runs = []
+    for environment, tasks in _entries(read_json(path), str(path)):
+        if environment == "extra":
+            continue
+        for task, algorithms in _entries(tasks, f"{path}, {environment!r}"):
+            for algorithm, named in _entries(algorithms, f"{path}, {task!r}"):
+                where = f"{path}, {f'{environment}/{task}/{algorithm}'[:200]!r}"
+                entries = dict(_entries(named, where))
+                for (name, steps), seed in zip(entries.items(), _seeds(list(entries)), strict=True):
+                    origin = f"{where}, run {name[:80]!r}"
+                    labels = {**_scope(environment), "task": task, "algorithm": algorithm, "seed": seed}
+                    runs.append(LoggedRun(origin, labels, _curves(steps, origin)))
+    return runs
+
+
+def _entries(level: object, where: str) -> Iterator[tuple[str, Any]]:
+    if not isinstance(level, dict):
+        raise EmixError(
+            f"{where}: found {type(level).__name__} where marl-eval's JSON has keys. "
+            "Its levels are environment, task, algorithm, run, step and metric."
+        )
+    return iter(level.items())
+
+
+def _scope(environment: str) -> dict[str, str]:
+    name = environment.lower()
+    if ours := re.fullmatch(r"(sim|sc2)-(.+)", name.removesuffix(RETURNS_ONLY)):
+        return {"backend": ours[1], "protocol": ours[2]}
+    return {"backend": "sc2" if name == "smac" else name, "protocol": IMPORTED_PROTOCOL}
+
+
+def _seeds(names: list[str]) -> list[int]:
+    """Take the number that ends each name, or count the runs if that does not tell them apart."""
+    numbers = [int(found[0]) for name in names if (found := re.search(r"[0-9]{1,18}$", name[-18:]))]
+    return numbers if len(set(numbers)) == len(names) else list(range(len(names)))
+
+
+def _curves(steps: object, origin: str) -> dict[str, dict[int, float]]:
+    curves: dict[str, dict[int, float]] = {}
+    for name, entry in _entries(steps, origin):
+        # Writers disagree on what the absolute metrics are, and they belong to no step.
+        if "absolute" in name.lower():
+            continue
+        where = f"{origin}, {name[:80]!r}"
+        metrics = {key.lower(): values for key, values in _entries(entry, where)}
+        try:
+            step = checked_whole("step_count", metrics.pop("step_count", None))
+            for key, values in metrics.items():
+                metric = tidy("metric", key)
+                curve = curves.setdefault(metric if metric.startswith("test/") else f"test/{key}", {})
+                mean = _mean(key, values)
+                if curve.setdefault(step, mean) != mean:
+                    raise EmixError(f"{key} has two values at step {step}. Delete one.")
+        except EmixError as error:
+            raise EmixError(f"{where}: {error}") from None
+    return curves
+
+
+def _mean(metric: str, values: object) -> float:
+    listed: list[Any] = values if isinstance(values, list) else [values]
+    try:
+        mean = fmean(map(float, listed))
+    except (TypeError, ValueError, OverflowError):
+        mean = math.nan
+    if not math.isfinite(mean):
+        raise EmixError(f"{metric} should be a list of finite numbers, not {str(values)[:40]}.")
+    return mean

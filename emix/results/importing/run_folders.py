@@ -1,0 +1,40 @@
+"""Read the folders that `emix train` writes, as plain data."""
+
+from pathlib import Path
+from typing import Any
+
+from emix.errors import EmixError
+from emix.files import read_json
+from emix.results.changes import changes_text, switched
+from emix.results.importing.logged_run import LoggedRun
+from emix.schema import check_format
+from emix.training.folder import RunFolder
+from emix.training.record import RUN_FORMAT
+
+
+def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
+    check_format(config, RUN_FORMAT, folder / "config.json")
+    task = config["task"]
+    labels = {key: config.get(key) for key in ("backend", "protocol", "algorithm")} | {
+        "task": task.get("name")
+    }
+    for key, label in labels.items():
+        if not isinstance(label, str):
+            raise EmixError(f"{folder / 'config.json'} is damaged: it names no {key}.")
+    labels |= {"seed": config.get("seed"), "status": "unfinished"}
+    if (folder / "done.json").exists():
+        done = read_json(folder / "done.json")
+        check_format(done, RUN_FORMAT, folder / "done.json")
+        labels |= {"status": "finished", "version": str(done.get("env_version", ""))}
+    settings = config.get("settings")
+    settings = {**(settings if isinstance(settings, dict) else {}), "task": task.get("definition")}
+    if changes := switched(config["algorithm"], settings):
+        labels |= {"base": config["algorithm"], "changes": changes_text(changes)}
+    curves: dict[str, dict[int, float]] = {}
+    for step, metric, value in RunFolder(folder).metrics():
+        curves.setdefault(metric, {})[step] = value
+    if labels["status"] == "finished" and not curves:
+        raise EmixError(
+            f"{folder} is damaged: the run has finished, but its metrics.csv is empty or missing."
+        )
+    return LoggedRun(str(folder), labels, curves, settings)

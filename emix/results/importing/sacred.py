@@ -1,0 +1,124 @@
+"""Read the folders that Sacred writes for PyMARL and EPyMARL."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from emix.envs.sc2.versions import version_of
+from emix.errors import EmixError
+from emix.files import read_json
+from emix.results.importing.logged_run import LoggedRun, checked_whole
+
+LOG_FILES = ("info.json", "metrics.json")
+CONSOLE_BYTES = 1 << 20  # the game names its build as it starts
+
+_ROLLOUT_NAMES = {
+    "battle_won_mean": "win_rate",
+    "return_mean": "return",
+    "total_return_mean": "return",
+    "return_std": "return_std",
+    "total_return_std": "return_std",
+    "ep_length_mean": "episode_length",
+    "dead_allies_mean": "dead_allies",
+    "dead_enemies_mean": "dead_enemies",
+    "epsilon": "epsilon",
+    "episode": "episodes",
+}
+# Settings that only EPyMARL has. Its defaults differ from PyMARL's, so its runs are another protocol.
+_EPYMARL_KEYS = {"hypergroup", "standardise_rewards", "standardise_returns", "target_update_interval_or_tau"}
+_BOOKKEEPING = re.compile(
+    r"(^|_)(seed|path|dir|prefix|save|cuda|device|tensorboard|wandb|label|repeat|log)(_|$)"
+)
+
+
+def read_sacred(folder: Path, config: dict[str, Any], notes: list[str]) -> LoggedRun:
+    """Read the plain numbers. Sacred pickles everything else, which is never opened."""
+    env_args = config.get("env_args")
+    env_args = env_args if isinstance(env_args, dict) else {}
+    task = env_args.get("map_name") or env_args.get("key") or config.get("env")
+    for key, found in {
+        "name": config.get("name"),
+        "env": config.get("env"),
+        "env_args.map_name": task,
+    }.items():
+        if not isinstance(found, str):
+            raise EmixError(
+                f"{folder / 'config.json'} is not a config of PyMARL or EPyMARL: it has no {key}."
+            )
+    curves: dict[str, dict[int, float]] = {}
+    unreadable = set()
+    for path in (folder / name for name in LOG_FILES if (folder / name).exists()):
+        for name, steps, values in _series(path):
+            for step, value in zip(steps, map(_number, values), strict=True):
+                if value is None:
+                    unreadable.add(name)
+                else:
+                    whole_step = checked_whole(f"step of {name} in {path}", _number(step))
+                    curves.setdefault(_metric(name), {})[whole_step] = value
+    if unreadable:
+        notes.append(f"{folder}: left out values of {sorted(unreadable)} that are pickled or not finite.")
+    labels = {
+        "backend": config["env"],
+        "protocol": "epymarl" if _EPYMARL_KEYS & config.keys() else "pymarl",
+        "task": task,
+        "algorithm": config["name"],
+        "seed": config.get("seed"),
+        "version": _game_version(folder, env_args),
+    }
+    settings = {key: value for key, value in {**env_args, **config}.items() if not _BOOKKEEPING.search(key)}
+    settings.pop("env_args", None)
+    run = LoggedRun(str(folder), labels, curves, settings)
+    run.labels["status"] = "finished" if _is_finished(folder, config, run.last_step) else "unfinished"
+    return run
+
+
+def _series(path: Path) -> Iterator[tuple[str, list[Any], list[Any]]]:
+    logged = read_json(path)
+    if not isinstance(logged, dict):
+        raise EmixError(f"{path} is not a Sacred log: it should hold statistics by name.")
+    for name, entry in logged.items():
+        if isinstance(entry, dict) and "values" in entry:
+            steps, values = entry.get("steps"), entry["values"]
+        elif f"{name}_T" in logged:
+            steps, values = logged[f"{name}_T"], entry
+        else:
+            continue
+        if not (isinstance(steps, list) and isinstance(values, list) and len(steps) == len(values)):
+            raise EmixError(f"{path} is damaged: {name[:80]!r} should have one step for each value.")
+        yield name, steps, values
+
+
+def _number(value: object) -> float | None:
+    if isinstance(value, dict):  # a NumPy scalar
+        value = value.get("value")
+    # NaN fails the comparison.
+    return float(value) if isinstance(value, int | float) and abs(value) <= sys.float_info.max else None
+
+
+def _metric(name: str) -> str:
+    if name.startswith("test_"):
+        statistic = name.removeprefix("test_")
+        return f"test/{_ROLLOUT_NAMES.get(statistic, statistic)}"
+    return f"train/{_ROLLOUT_NAMES[name]}" if name in _ROLLOUT_NAMES else f"learn/{name}"
+
+
+def _is_finished(folder: Path, config: dict[str, Any], last_step: int) -> bool:
+    """Judge by the steps, since PyMARL leaves the status RUNNING and loses its last ten seconds of logs."""
+    budget = _number(config.get("t_max"))
+    if budget is None:
+        raise EmixError(f"{folder / 'config.json'} has no t_max, which tells whether the run finished.")
+    record = read_json(folder / "run.json") if (folder / "run.json").exists() else None
+    if isinstance(record, dict) and record.get("status") in ("FAILED", "INTERRUPTED", "TIMEOUT"):
+        return last_step >= budget
+    interval = _number(config.get("runner_log_interval") or config.get("test_interval")) or 0
+    return budget - last_step <= min(max(2 * interval, 0.01 * budget), 0.1 * budget)
+
+
+def _game_version(folder: Path, env_args: dict[str, Any]) -> str:
+    if (folder / "cout.txt").is_file():
+        with (folder / "cout.txt").open("rb") as console:
+            if found := re.search(rb"Version: B(\d{5,6}) \(SC2", console.read(CONSOLE_BYTES)):
+                return version_of(int(found[1]))
+    return str(env_args.get("game_version") or "").removesuffix(".0")

@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: intervals, rank tests, aggregates and sequential bounds."""

@@ -1,0 +1,216 @@
+"""The notebooks on awkward tables."""
+
+import csv
+import io
+import re
+import shlex
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from emix import load_results
+from emix.envs.battle.version import VERSION
+from emix.reporting import plots
+from emix.reporting.latex import escape_latex
+from emix.reporting.pages.runs import command_of
+from emix.reporting.report import Report
+from emix.reporting.score_tables import mean_scores
+from emix.reporting.tables import to_csv
+from emix.resources import project_file
+from emix.results.manifest import Question
+from emix.results.writing import write_table
+from emix.sources import PACKAGE_ROOT
+from emix.study.manifest import planned_manifest
+from emix.training.config import parse_assignments, resolve_run
+from tests.results.made_up import NOISE, STEPS, flat, groups_of, report_of, run_rows, whole_study, write_study
+from tests.study.support import PREY, part, plan
+
+AWKWARD = ['<script>alert("x")</script>', "=SUM(1)", "../up", "$(ls) $\\frac$", "_50% {0} & #1"]
+
+
+def test_a_study_with_no_finished_run_names_every_run(render, tmp_path):
+    table = write_study(
+        tmp_path, flat("3m", "qmix", [0.5])[:0], [("3m", "emix", 1), ("stag_hunt", "qmix", 2)]
+    )
+    files = render(Report(load_results(table)))
+    assert files["index.html"].count("the loss is not finite") == 2
+    for name in ("success", "significance", "aggregates", "beta", "stress", "ablations", "surprise"):
+        assert "Nothing to show" in files[f"{name}.html"] and "2 runs not scored" in files[f"{name}.html"]
+    assert not any(name.endswith(".svg") for name in files)
+
+
+def test_one_seed_of_one_algorithm_says_that_it_has_no_interval(render):
+    files = render(report_of(flat("3m", "mine", [0.5], backend="sc2", protocol="pymarl")))
+    assert (
+        "one seed, no interval" in files["success.html"]
+        and "one seed, no interval" in files["aggregates.html"]
+    )
+    assert (
+        "StarCraft II, pymarl protocol" in files["runs.html"] and "The simulator is" not in files["runs.html"]
+    )
+
+
+def test_names_stay_text_everywhere(render, tmp_path):
+    runs = [
+        flat(task, "mine", 0.5 + NOISE[:2]).assign(algorithm=name) for name in AWKWARD for task in AWKWARD[:2]
+    ]
+    write_table(pd.concat(runs).assign(protocol=AWKWARD[0]), tmp_path / "table.csv")
+    files = render(Report(load_results(tmp_path / "table.csv"), baseline=AWKWARD[1]))
+    assert "&lt;script&gt;" in files["success.html"]
+    for name, content in files.items():
+        assert re.fullmatch(r"(downloads/)?[a-z0-9_-]+\.[a-z]+", name)
+        if name.endswith(".csv"):
+            assert "=SUM(1)" not in [cell for row in csv.reader(io.StringIO(content)) for cell in row]
+        elif not name.endswith(".ipynb"):
+            assert "<script" not in content
+        if name.endswith(".tex"):
+            assert not re.search(r"(?<!\\)[_%#]|\\frac", content.split("\n", 1)[1])
+    drawn = " ".join(
+        ElementTree.fromstring(next(v for k, v in files.items() if k.endswith("curves.svg"))).itertext()
+    )
+    assert all(name in drawn for name in AWKWARD)
+
+
+def test_downloads_keep_numbers_and_defuse_the_rest():
+    assert to_csv(pd.DataFrame({"@a": [-1.5, "-1+2", -3]})) == "'@a\n-1.5\n'-1+2\n-3\n"
+    assert escape_latex("3s_vs_3z 5% β") == r"3s\_vs\_3z 5\% $\beta$"
+
+
+def test_every_symbol_that_the_pages_use_has_a_latex_form():
+    sources = [
+        path
+        for name in ("reporting", "paper", "questions")
+        for path in (PACKAGE_ROOT / "emix" / name).rglob("*.*")
+    ]
+    sources = [
+        path for path in (*sources, *project_file("reports").glob("*.py")) if path.suffix in (".py", ".yaml")
+    ]
+    symbols = {symbol for path in sources for symbol in path.read_text(encoding="utf-8")}
+    assert "β" in symbols
+    assert [symbol for symbol in symbols if "U+" in escape_latex(symbol)] == []
+
+
+def test_a_map_that_misses_is_marked_in_tables_figures_and_verdicts(render):
+    files = render(report_of(flat("5m_vs_6m", "emix", 0.9 + NOISE), flat("5m_vs_6m", "qmix", 0.5 + NOISE)))
+    svg = files["downloads/success-5m_vs_6m-mean-learning-curves.svg"]
+    drawn = " ".join(" ".join(ElementTree.fromstring(svg).itertext()).split())
+    assert '<a href="fidelity.html">misses fidelity targets</a>' in files["success.html"]
+    for words in ("mean of n seeds", "95% t interval", "EMIX (n=5)", "simulator, fast protocol; misses"):
+        assert words in drawn
+    assert "fidelity missed or unknown on 1 map" in files["verdicts.html"]
+    assert "as StarCraft II does on 5m_vs_6m" in files["index.html"]
+
+
+def test_a_claim_has_one_verdict_and_a_source_that_disagrees_is_named(render):
+    runs = [
+        flat(task, name, s + NOISE) for task in ("3m", "8m") for name, s in (("emix", 0.9), ("qmix", 0.5))
+    ]
+    runs += [flat("3m", name, s + NOISE, backend="sc2") for name, s in (("emix", 0.1), ("qmix", 0.5))]
+    index = render(report_of(*runs), ["index"])["index.html"]
+    assert index.count("EMIX wins more often than QMIX") == index.count("EMIX is ahead of QMIX") == 1
+    assert "QMIX</a> <small>simulator, fast protocol; another source disagrees" in index
+
+
+@pytest.mark.parametrize(("asked_about", "tests_the_paper"), [("mine", False), ("emix", True), (None, True)])
+def test_the_papers_pages_appear_only_where_a_study_tests_it(render, tmp_path, asked_about, tests_the_paper):
+    runs = pd.concat(flat("3m", name, s + NOISE) for name, s in (("mine", 0.9), ("emix", 0.5), ("qmix", 0.5)))
+    questions = [Question(name="q", algorithm=asked_about, against="qmix")] if asked_about else []
+    index = render(Report(load_results(write_study(tmp_path, runs, questions=questions))), ["index"])[
+        "index.html"
+    ]
+    assert ("beta.html" in index, "EMIX paper" in index) == (tests_the_paper, tests_the_paper)
+    first = re.search('class="conclusion">(.*?):', index)[1]
+    assert first == (
+        "Whether EMIX beats QMIX is undecided" if asked_about == "emix" else "mine is ahead of QMIX"
+    )
+
+
+def test_intervals_of_win_rates_stay_between_0_and_100():
+    groups = groups_of(flat("3m", "qmix", [0, 1, 1]))
+    assert mean_scores(groups).data[["low (win rate, %)", "high (win rate, %)"]].to_numpy().tolist() == [
+        [0, 100]
+    ]
+    band = plots.learning_curves(groups).axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert (band.min(), band.max()) == (0, 100)
+
+
+def test_the_median_curve_has_the_quartiles_as_its_band():
+    axes = plots.learning_curves(groups_of(flat("3m", "qmix", [0, 0.5, 0.6, 0.7, 0.8])), median=True).axes[0]
+    assert set(axes.lines[0].get_ydata()) == {60}
+    assert set(axes.collections[0].get_paths()[0].vertices[:, 1]) == {50, 70}
+
+
+def test_a_runs_command_resolves_to_that_run():
+    variants = {
+        "mine": {"base": "emix", "set": {"beta_tuning": "auto", "optim_eps": 1e-9, "soft_target": True}}
+    }
+    study = plan(part(["mine"], set={"task.lone_penalty": 0.1}, seeds=[7]), variants=variants)
+    _, _, algorithm, task, *options = shlex.split(command_of(planned_manifest(study).runs[0]))
+    assert (algorithm, task, options[:6]) == (
+        "emix",
+        PREY,
+        ["--seed", "7", "--protocol", "fast", "--backend", "sim"],
+    )
+    again = resolve_run(algorithm, task, seed=7, protocol="fast", overrides=parse_assignments(options[7::2]))
+    assert again == study.runs[0].config
+
+
+def test_variants_stand_on_their_own_pages_and_a_dead_network_on_the_first(render):
+    table = whole_study(maps=("3m",), seeds=2)
+    table = pd.concat([table[table.task == "3m"], flat("3m", "emix lr=1", [0.5])])
+    files = render(report_of(table), ["index", "significance", "ablations"])
+    assert "died or ran away in 2 runs, of emix_surprise_output_relu" in files["index.html"]
+    assert "emix_lr_1" in files["significance.html"] and "emix_beta" not in files["significance.html"]
+    assert "emix_target_mixers_1" in files["ablations.html"] and "emix_lr_1" not in files["ablations.html"]
+
+
+def ragged_table(rng):
+    """Return runs of random kinds, each with its own steps, metrics and status."""
+    algorithms = ["emix", "qmix", "mine", "emix beta=0", "emix beta=0.1", "emix beta=1 beta_tuning=auto"]
+    metrics = ["test/win_rate", "test/return", "train/win_rate"]
+    metrics += [f"surprise/{name}" for name in ("value", "energy", "energy_abs", "beta", "value_agent_0")]
+    runs = []
+    for task in rng.choice(["3m", "predator_prey_easy", "predator_prey_20", "stag_hunt"], 2, replace=False):
+        for algorithm in rng.choice(algorithms, rng.integers(1, 7), replace=False):
+            for seed in range(rng.integers(1, 6)):
+                for metric in (name for name in metrics if rng.random() < 0.85):
+                    steps = np.unique(rng.integers(0, 30, rng.choice([1, 3, 30])))
+                    values = rng.random(len(steps)) * rng.choice(
+                        [0, 1] if "rate" in metric else [0, 1, -1, 1e6]
+                    )
+                    status = "unfinished" if seed == 3 else "finished"
+                    runs.append(run_rows(task, algorithm, seed, {metric: values}, steps, status=status))
+    return pd.concat(runs)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_valid_table_renders(render, seed):
+    table = ragged_table(np.random.default_rng(seed))
+    groups = groups_of(table)
+    assert sum(len(g.runs) + len(g.absent) for g in groups) == len(
+        table.groupby(["task", "algorithm", "seed"])
+    )
+    for name, content in render(report_of(table)).items():
+        assert not (name.endswith(".html") and re.search(r"[>\s\[]nan[<\s,\]]", content))
+
+
+def test_a_pool_says_whom_a_short_run_has_cut(render):
+    brief = run_rows("3m", "mine", 1, {"test/win_rate": 0.2}, STEPS[:5])
+    shown = render(report_of(flat("3m", "qmix", [0.9]), brief), ["aggregates"])["aggregates.html"]
+    assert "where another algorithm stops: QMIX on 3m." in shown and "3m at 20k steps" in shown
+
+
+@pytest.mark.parametrize(("version", "is_named"), [("battle-2", True), (VERSION, False), ("4.10", False)])
+def test_an_earlier_simulator_is_named_on_the_page(render, version, is_named):
+    files = render(report_of(flat("3m", "qmix", [0.5], version=version)), ["runs"])
+    assert (f"Battles were played in {version}" in files["runs.html"]) == is_named
+
+
+@pytest.mark.parametrize(("at_20", "words"), [(-4, "as this test requires"), (30, "do not show")])
+def test_the_stress_page_says_whether_more_prey_were_harder(render, at_20, words):
+    runs = flat("predator_prey_easy", "qmix", 13 + NOISE), flat("predator_prey_20", "qmix", at_20 + NOISE)
+    runs += (flat("predator_prey_20", "emix", NOISE),)
+    stress = render(report_of(*runs), ["stress"])["stress.html"]
+    assert words in stress and "1.00 for each prey" in stress
