@@ -11,7 +11,7 @@ dependencies:
   - scipy=1.17.1
   - pip:
       # Training and analysis
-      - charset-normalizer==3.5.2
+      - chardet==7.8.0
       - pandas==3.1.2
       - pettingzoo==1.28.0
       - psutil==7.2.2

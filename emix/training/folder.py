@@ -69,14 +69,15 @@ class RunFolder:
             raise EmixError(f"The run in {self.path} has not finished. Repeat its command to resume it.")
         return config, done
 
-    def metrics(self) -> list[Row]:
-        """Return the rows so far. A last line that a crash cut short is left out."""
+    def metrics(self, finished: bool = False) -> list[Row]:
+        """Return the rows so far. Until the run has `finished`, a last line that is cut short is left out."""
         if not self.metrics_file.exists() or not self.metrics_file.stat().st_size:
             return []
         header, *lines = read_text(self.metrics_file, MAX_METRICS_BYTES).split("\n")
         if lines and header.strip() != HEADER:
             raise EmixError(f"{self.metrics_file} should begin with the line {HEADER}.")
-        return [self._parse_row(line, number) for number, line in enumerate(lines[:-1], 2) if line.strip()]
+        whole = lines if finished else lines[:-1]
+        return [self._parse_row(line, number) for number, line in enumerate(whole, 2) if line.strip()]
 
     def weights_sha256(self) -> str:
         with self.weights_file.open("rb") as file:

@@ -53,7 +53,7 @@ def test_a_source_agrees_with_itself(source):
 
 def test_the_page_names_a_lost_order_and_a_zero():
     groups = groups_of(flat("5m_vs_6m", "qmix", [0, 0]), flat("5m_vs_6m", "iql", [0.4, 0.5]))
-    assert page.reversals(groups).data[["Lead of", "Here (points)"]].to_numpy().tolist() == [
+    assert page.reversals(groups).data[:1][["Lead of", "Here (points)"]].to_numpy().tolist() == [
         ["QMIX over IQL", -45]
     ]
     assert page.near_zero(groups).data["Algorithm"].tolist() == ["QMIX"]

@@ -129,7 +129,7 @@ FAULTY = {
     "negative step": (f"{CLEAN}{RUN},-1,a,1", "line 5: the step should be a whole number"),
     "fractional seed": (f"{CLEAN}{RUN}.5,1,a,1", "line 5: the seed"),
     "huge seed": (f"{CLEAN}{RUN}{'0' * 30},1,a,1", "line 5: the seed"),
-    "control character": (CLEAN.replace("qmix", "\x1b[2J"), "line 2: .*control character"),
+    "control character": (CLEAN.replace("qmix", "a\u202eb"), "line 2: .*control character"),
     "two spellings": (f"{HEADER}\nsim,fast,3m,Ours,1,0,a,1\nsim,fast,3m,ours,2,0,a,1", "letter case"),
     "two statuses": (f"{HEADER},status\n{RUN},0,a,1,\n{RUN},1,a,1,unfinished", "line 3: .*status.*line 2"),
     "unknown status": (f"{HEADER},status\n{RUN},0,a,1,finishd", "Did you mean 'finished'"),

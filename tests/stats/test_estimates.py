@@ -21,8 +21,7 @@ def test_intervals_agree_with_scipy():
     assert difference(X, Y)[1:] == pytest.approx(
         tuple(stats.ttest_ind(X, Y, equal_var=False).confidence_interval())
     )
-    mean, half = mean_band(X[:, None])
-    assert (mean + half).item() == pytest.approx(mean_interval(X).high)
+    assert np.ravel(mean_band(X[:, None])) == pytest.approx(mean_interval(X))
 
 
 def test_one_seed_gives_no_interval():

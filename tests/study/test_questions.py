@@ -70,7 +70,7 @@ def test_seeds_are_added_until_it_is_decided_or_they_run_out(lead, decision, see
 
 def test_the_answer_depends_neither_on_the_order_of_the_runs_nor_on_further_ones(tmp_path, monkeypatch):
     study = asking(part(BOTH, [PREY, "stag_hunt"]), max_seeds=40)
-    runs, answer = pursue(study, noisy(1.2))
+    runs, answer = pursue(study, noisy(2))
     (noisy_task, _), (quiet_task, _) = answer["seeds"]
     assert answer["answer"] == "ahead" and 40 > noisy_task > quiet_task and len(runs) == answer["runs"]
     publish(Path("out"), Path("published"))
@@ -81,7 +81,7 @@ def test_the_answer_depends_neither_on_the_order_of_the_runs_nor_on_further_ones
     (tmp_path / "again").mkdir()
     monkeypatch.chdir(tmp_path / "again")
     finish(study.runs[0].with_seed(40), -1000.0)
-    assert pursue(study, noisy(1.2), at_once=7)[1] == answer
+    assert pursue(study, noisy(2), at_once=7)[1] == answer
 
 
 def test_a_diverged_run_does_not_hold_up_the_next_look():

@@ -31,7 +31,10 @@ SAMPLE_CHARACTERS = 4 << 20
 
 
 def read_csv(path: Path, hints: Hints) -> list[Rows]:
-    return list(_Reader(path, hints).rows())
+    try:
+        return list(_Reader(path, hints).rows())
+    except UnicodeError:
+        raise EmixError(f"{path} is not text in an encoding that emix knows. Save it as UTF-8 CSV.") from None
 
 
 class _Reader:

@@ -31,7 +31,7 @@ def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
     if changes := switched(config["algorithm"], settings):
         labels |= {"base": config["algorithm"], "changes": changes_text(changes)}
     curves: dict[str, dict[int, float]] = {}
-    for step, metric, value in RunFolder(folder).metrics():
+    for step, metric, value in RunFolder(folder).metrics(finished=labels["status"] == "finished"):
         curves.setdefault(metric, {})[step] = value
     if labels["status"] == "finished" and not curves:
         raise EmixError(
