@@ -19,6 +19,7 @@ dependencies:
       - pyyaml==6.0.5
       - rich==15.0.0
       - safetensors==0.8.0
+      - tensorboard==2.22.0
       - tensorboardX==2.6.5
       - typer==0.29.5
       # Reports

@@ -9,7 +9,7 @@ from emix.reporting.pages import verdicts
 from emix.reporting.report import open_report
 from emix.reporting.score_tables import effects
 from emix.resources import project_file
-from emix.results.comparisons import power_remarks, step_remarks
+from emix.results.comparisons import fairness_remarks, power_remarks
 from emix.results.groups import comparable
 
 # %% tags=["parameters"]
@@ -46,5 +46,5 @@ show(figures, otherwise="no ablation has finished.")
 
 # %%
 for comparisons in map(ablations.against_parents, sources):
-    remarks = power_remarks(comparisons) + step_remarks(list(comparisons), comparisons)
+    remarks = power_remarks(comparisons) + fairness_remarks(list(comparisons), comparisons)
     show(effects("Effects of the ablations", comparisons), cautions(remarks))

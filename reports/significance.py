@@ -8,7 +8,7 @@ from emix.reporting.report import open_report
 from emix.reporting.score_tables import effects
 from emix.reporting.tables import Table
 from emix.resources import project_file
-from emix.results.comparisons import compare, power_remarks, step_remarks
+from emix.results.comparisons import compare, fairness_remarks, power_remarks
 from emix.results.groups import comparable
 
 # %% tags=["parameters"]
@@ -30,7 +30,7 @@ show(significance.summary(comparisons), otherwise=lacking)
 
 # %%
 tables = [significance.u_table(groups, comparisons) for groups in comparable(report.compared)]
-show(tables, cautions(power_remarks(comparisons) + step_remarks(report.compared, comparisons)))
+show(tables, cautions(power_remarks(comparisons) + fairness_remarks(report.compared, comparisons)))
 
 # %% [markdown]
 # ## Effect sizes and power

@@ -9,7 +9,7 @@ from emix.reporting.report import open_report
 from emix.reporting.score_tables import mean_scores
 from emix.reporting.tables import Table
 from emix.resources import project_file
-from emix.results.comparisons import step_remarks
+from emix.results.comparisons import compare, fairness_remarks
 from emix.results.groups import comparable, scored
 
 # %% tags=["parameters"]
@@ -31,7 +31,7 @@ show(success.conclusions(report.compared, report.baseline))
 
 # %%
 tables = [mean_scores(groups) for groups in comparable(report.compared)]
-show(tables, cautions(step_remarks(report.compared, {})))
+show(tables, cautions(fairness_remarks(report.compared, compare(report.compared, report.baseline))))
 
 # %%
 scores = report.results.scores()  # a DataFrame with a row for each run; .curves() has one for each evaluation

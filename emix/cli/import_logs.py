@@ -16,7 +16,7 @@ def command(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            help="Sacred folders, run folders, marl-eval JSON or CSV files. Folders are searched."
+            help="Run folders, TensorBoard logs, or CSV, JSON or .npy files. Folders are searched."
         ),
     ],
     out: Annotated[Path, typer.Option(help="The results table to write: .csv or .csv.gz.")],
@@ -25,17 +25,23 @@ def command(
     task: Annotated[str | None, typer.Option(help="The task of all the runs.")] = None,
     algorithm: Annotated[str | None, typer.Option(help="The algorithm of all the runs.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="The seed, for logs of one run.")] = None,
-    metric: Annotated[
-        str | None, typer.Option(help="What a CSV file's values are, such as win_rate.")
-    ] = None,
+    metric: Annotated[str | None, typer.Option(help="What a file's values are, such as win_rate.")] = None,
     percent: Annotated[bool, typer.Option("--percent", help="Win rates run from 0 to 100.")] = False,
     decimal: Annotated[DecimalMark | None, typer.Option(help="The decimal mark, if it is in doubt.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=HEADING", help="What a CSV file calls a column: step=frames."),
+    ] = None,
+    step_interval: Annotated[
+        int | None, typer.Option(min=1, help="Steps between a .npy file's values.")
+    ] = None,
+    first_step: Annotated[int, typer.Option(min=0, help="The step of a .npy file's first value.")] = 0,
 ) -> None:
     """Make a results table from your own logs."""
     from emix.errors import EmixError
-    from emix.results.assembly import IDENTITY
+    from emix.results.columns import REQUIRED
     from emix.results.importing.logged_run import Hints
-    from emix.results.importing.logs import import_logs
+    from emix.results.importing.logs import import_logs, what_was_found
     from emix.results.writing import write_table
 
     if out.is_dir():
@@ -43,12 +49,16 @@ def command(
     given = {"backend": backend, "protocol": protocol, "task": task, "algorithm": algorithm}
     labels = {name: str(v) for name, v in {**given, "seed": seed, "metric": metric}.items() if v is not None}
     mark = {None: None, DecimalMark.point: ".", DecimalMark.comma: ","}[decimal]
-    table, notes = import_logs(paths, Hints(labels, percent=percent, decimal=mark), out=out)
+    headings = {
+        name.strip().lower(): heading for name, _, heading in (text.partition("=") for text in column or [])
+    }
+    for name, heading in headings.items():
+        if name not in REQUIRED or not heading.strip():
+            raise EmixError(f"--column takes NAME=HEADING, where NAME is one of {', '.join(REQUIRED)}.")
+    hints = Hints(labels, {}, percent, mark, headings, step_interval, first_step)
+    table, notes = import_logs(paths, hints, out=out)
     write_table(table, out)
     for note in notes:
         typer.echo(f"Note: {note}", err=True)
-    runs = table.groupby(IDENTITY, observed=True)["status"].first().reset_index()
-    for (*scope, version), group in runs.groupby(["backend", "protocol", "version"], observed=True):
-        counts = ", ".join(f"{n} {status}" for status, n in group["status"].value_counts().items() if n)
-        typer.echo(f"Runs of backend {f'{scope[0]} {version}'.strip()}, protocol {scope[1]}: {counts}")
+    typer.echo("\n".join(what_was_found(table)))
     typer.echo(f"Wrote {len(table):,} rows to {out}")

@@ -8,6 +8,7 @@ from emix.errors import EmixError
 from emix.questions.matchups import Matchup, check_comparable, lead_of, matchups_by_scope
 from emix.questions.progress import progress_of
 from emix.questions.rule import ERROR, Decision, decide, seeds_to_decide
+from emix.results.comparisons import setting_remarks
 from emix.results.groups import Group
 from emix.results.manifest import Question, Schedule
 from emix.results.names import ALGORITHM_LABELS, WIN_RATE
@@ -201,6 +202,7 @@ def _cautions(decision: Decision, matchups: Sequence[Matchup], lead: Lead) -> li
         scores.mean() < LEARNED for each in matchups for scores in each.scores
     ):
         remarks.append(f"Neither side wins {LEARNED:g}% of its tests.")
+    remarks += setting_remarks((each.ours, each.theirs) for each in matchups)
     if marked := dict.fromkeys(group.task for group in groups if group.fidelity):
         which = listed(marked) if len(marked) < 4 else f"{len(marked)} of these maps"
         remarks.append(f"The simulator is not shown to play as StarCraft II does on {which}.")

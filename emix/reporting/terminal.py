@@ -8,7 +8,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from emix.results.comparisons import Comparison, compare, power_remarks, step_remarks
+from emix.results.comparisons import Comparison, compare, fairness_remarks, power_remarks
 from emix.results.grouping import check_baseline
 from emix.results.groups import Group, by_scope
 from emix.results.names import DEFAULT_BASELINE, WIN_RATE
@@ -67,7 +67,7 @@ def remarks(groups: Sequence[Group], comparisons: Mapping[Group, Comparison], ba
         lines.append("There is no finished run to score. --at-step N scores those that got as far as step N.")
     elif not any(group.algorithm == baseline and group.runs for group in groups):
         lines.append(f"There is no finished run of {baseline} to test against. --baseline chooses another.")
-    return lines + step_remarks(groups, comparisons) + power_remarks(comparisons)
+    return lines + fairness_remarks(groups, comparisons) + power_remarks(comparisons)
 
 
 def _table(groups: Sequence[Group], comparisons: Mapping[Group, Comparison], baseline: str) -> Table:

@@ -27,6 +27,8 @@ def assemble(pieces: list[Rows], sources: Iterable[object]) -> pd.DataFrame:
         raise EmixError(
             f"There are no results in {', '.join(map(str, sources)) or 'an empty list of files'}."
         )
+    for piece in pieces:
+        check_rates(piece)
     starts = [0, *accumulate(len(piece.records) for piece in pieces)]
 
     def locate(row: int) -> str:
@@ -34,7 +36,6 @@ def assemble(pieces: list[Rows], sources: Iterable[object]) -> pd.DataFrame:
         return pieces[index].locate(int(pieces[index].records[row - starts[index]]))
 
     table = pd.DataFrame({name: _joined(pieces, name) for name in COLUMNS}, copy=False)
-    _check_rates(table, locate)
     _check_spelling(table, locate)
     _check_runs(table, locate)
     return _without_repeats(table, locate)
@@ -54,16 +55,16 @@ def _joined(pieces: list[Rows], name: str) -> object:
     return joined if used.all() else joined.set_categories(joined.categories[used])
 
 
-def _check_rates(table: pd.DataFrame, locate: Locate) -> None:
-    metric, value = table["metric"].array, table["value"].to_numpy()
-    rates = np.array([is_rate(name) for name in metric.categories])[metric.codes]
+def check_rates(rows: Rows) -> None:
+    metric, value = rows.columns["metric"], rows.columns["value"]
+    rates = np.array([is_rate(name) for name in metric.categories], np.bool_)[metric.codes]
     faulty = rates & ((value < 0) | (value > 1 + RATE_TOLERANCE))
     if faulty.any():
         row = int(faulty.argmax())
         hint = " If these are percentages, add % signs or convert them with `emix import --percent`."
         raise EmixError(
-            f"{locate(row)}: {metric[row]} is {value[row]:g}, but a rate is a fraction from 0 to 1."
-            + (hint if 0 < value[row] <= 100 else "")
+            f"{rows.locate(int(rows.records[row]))}: {metric[row]} is {value[row]:g}, "
+            "but a rate is a fraction from 0 to 1." + (hint if 0 < value[row] <= 100 else "")
         )
 
 

@@ -6,22 +6,24 @@ FORMAT = 1
 
 RUN = ["backend", "protocol", "task", "algorithm", "seed"]
 REQUIRED = [*RUN, "step", "metric", "value"]
-OPTIONAL = ["version", "base", "changes", "status"]
+OPTIONAL = ["version", "base", "changes", "status", "run_settings"]
 COLUMNS = [*REQUIRED, *OPTIONAL]
 TEXT = [name for name in COLUMNS if name not in ("seed", "step", "value")]
 
+# RLlib's and Stable-Baselines3's names for the step.
+_OF_LIBRARIES = ["numenvstepssampledlifetime", "timestepstotal", "timetotaltimesteps", "totaltimesteps"]
 # In order of preference, for a table that has several.
 _SPELLINGS = {
     "task": ["map", "mapname", "scenario", "taskname", "env", "environment"],
     "algorithm": ["algo", "alg", "method"],
     "seed": ["randomseed", "run", "runid"],
-    "step": ["tenv", "envsteps", "timestep", "timesteps", "steps", "stepcount", "globalstep"],
+    "step": ["tenv", "envsteps", "timestep", "timesteps", "steps", "stepcount", "globalstep", *_OF_LIBRARIES],
     "metric": ["tag"],
 }
 
 
 def spellings(column: str) -> list[str]:
-    return [column, *_SPELLINGS.get(column, [])]
+    return [plain(column), *_SPELLINGS.get(column, [])]
 
 
 def plain(heading: str) -> str:

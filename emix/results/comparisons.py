@@ -1,13 +1,14 @@
 """Each algorithm against a baseline on each task, at equal steps, with Holm's correction across tasks."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from emix.results.changes import THOSE_THAT_MATTER, as_text
 from emix.results.groups import Group, by_scope, common_steps
 from emix.stats.curves import Floats
 from emix.stats.ranks import ALPHA, holm, seeds_to_reject, smallest_p, u_statistic, u_test
-from emix.wording import counted
+from emix.wording import counted, listed
 
 # Logs whose evaluations follow episode ends stop a little apart, which needs no remark.
 STEPS_TOLERANCE = 0.02
@@ -76,8 +77,8 @@ def compare_with(groups: Sequence[Group], baselines: Mapping[str, Group]) -> dic
     return {group: comparisons[group] for group in groups if group in comparisons}
 
 
-def step_remarks(groups: Sequence[Group], comparisons: Mapping[Group, Comparison]) -> list[str]:
-    """Name each score or comparison that leaves out part of some run."""
+def fairness_remarks(groups: Sequence[Group], comparisons: Mapping[Group, Comparison]) -> list[str]:
+    """Name each score or comparison that leaves out part of some run, or sets unlike runs side by side."""
     remarks = []
     for group in groups:
         where = f"{group.label} on {group.task}"
@@ -94,7 +95,28 @@ def step_remarks(groups: Sequence[Group], comparisons: Mapping[Group, Comparison
                 f"Each mean is at its own last step; they are tested at step {pair.steps:,}. "
                 "To compare final scores, train both with the same `steps`."
             )
-    return remarks
+    return remarks + setting_remarks(
+        (group, comparisons[group].baseline) for group in groups if group in comparisons
+    )
+
+
+def setting_remarks(pairs: Iterable[tuple[Group, Group]]) -> list[str]:
+    """Say where two algorithms also differ in settings that move scores, other than a variant's own."""
+    found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for ours, theirs in pairs:
+        shared = (
+            THOSE_THAT_MATTER
+            & ours.settings.keys()
+            & theirs.settings.keys() - {*ours.changes, *theirs.changes}
+        )
+        for key in sorted(shared):
+            here, there = as_text(ours.settings[key]), as_text(theirs.settings[key])
+            if here != there or " or " in here:
+                found[ours.label, theirs.label][f"{key} ({here} against {there})"] = None
+    return [
+        f"{a} and {b} also differ in settings that matter: {listed(keys, 12)}."
+        for (a, b), keys in found.items()
+    ]
 
 
 def power_remarks(comparisons: Mapping[Group, Comparison]) -> list[str]:

@@ -70,7 +70,9 @@ def group_runs(
 
     `planned` adds the runs that have no rows. `at_step` scores any run as if it had ended there.
     """
-    found = _with_versions(dict(_split(table)))
+    logged = dict(_split(table))
+    versioned = _with_versions(list(logged))
+    found = {versioned[key]: curves for key, curves in logged.items()}
     won = {
         key.arena
         for key, curves in found.items()
@@ -91,6 +93,10 @@ def group_runs(
 
     for key in sorted(found, key=lambda key: key.seed):
         _admit(group_of(key), key, found[key], at_step)
+    for key, settings in _imported_settings(table):
+        known = group_of(versioned[key]).settings
+        for name, value in settings.items():
+            known[name] = " or ".join(sorted({*str(known.get(name, value)).split(" or "), value}))
     for key, reason in lost.items():
         group_of(key).absent.append(Absence(key.seed, key.status, reason))
     entries = defaultdict(list)
@@ -144,12 +150,17 @@ def _split(table: pd.DataFrame) -> Iterator[tuple[RunKey, dict[str, Curve]]]:
         yield run._replace(seed=int(run.seed)), curves
 
 
-def _with_versions(found: dict[RunKey, dict[str, Curve]]) -> dict[RunKey, dict[str, Curve]]:
+def _imported_settings(table: pd.DataFrame) -> Iterator[tuple[RunKey, dict[str, str]]]:
+    if "run_settings" in table:
+        rows = table.loc[table["run_settings"] != "", [*RunKey._fields, "run_settings"]].drop_duplicates()
+        yield from ((RunKey(*key), names.parse_changes(text)) for *key, text in rows.itertuples(index=False))
+
+
+def _with_versions(keys: Sequence[RunKey]) -> dict[RunKey, RunKey]:
     """A run folder names its version only once it has finished. Until then it counts with those that have."""
-    versions = {key.arena: key.version for key in found if key.status == "finished"}
+    versions = {key.arena: key.version for key in keys if key.status == "finished"}
     return {
-        key._replace(version=versions.get(key.arena, "")) if _lacks_version(key) else key: curves
-        for key, curves in found.items()
+        key: key._replace(version=versions.get(key.arena, "")) if _lacks_version(key) else key for key in keys
     }
 
 

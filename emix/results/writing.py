@@ -17,6 +17,8 @@ def write_table(frame: pd.DataFrame, path: Path | str) -> None:
     """Write `frame`, gzipped if `path` ends in .gz. The same rows always give the same bytes."""
     path = Path(path)
     table = frame[[name for name in COLUMNS if name in frame]].assign(format=FORMAT)
+    if "run_settings" in table and (table["run_settings"] == "").all():
+        table = table.drop(columns="run_settings")
     for name in table.columns.intersection(TEXT):
         table[name] = table[name].astype("category").cat.rename_categories(lambda text: escape(str(text)))
     with (

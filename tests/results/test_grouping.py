@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from emix.results.columns import COLUMNS
-from emix.results.comparisons import compare, step_remarks
+from emix.results.comparisons import compare, fairness_remarks
 from emix.results.frames import mean_curves, run_scores
 from emix.results.grouping import read_groups
 from emix.results.groups import by_scope
@@ -58,7 +58,7 @@ def test_runs_without_a_score_are_named_and_count_for_nothing():
 def test_seeds_are_scored_at_equal_steps():
     groups = groups_of(rising("qmix", 1, 400), rising("qmix", 2, 1000))
     assert groups[0].scores.tolist() == [0.4, 0.4]
-    assert "step 400" in step_remarks(groups, {})[0]
+    assert "step 400" in fairness_remarks(groups, {})[0]
 
 
 def test_a_shorter_algorithm_is_tested_at_equal_steps_and_changes_no_other_score():
@@ -66,7 +66,7 @@ def test_a_shorter_algorithm_is_tested_at_equal_steps_and_changes_no_other_score
     comparisons = compare(groups, "qmix")
     assert [group.scores.item() for group in groups] == [1.0, 0.4]
     assert (comparisons[groups[1]].steps, comparisons[groups[1]].u) == (400, 0.5)
-    assert "tested at step 400" in step_remarks(groups, comparisons)[0]
+    assert "tested at step 400" in fairness_remarks(groups, comparisons)[0]
 
 
 def test_the_order_of_rows_does_not_matter():

@@ -83,7 +83,7 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_table_reads_alike_however_it_was_saved(read, form):
     table = read(SAVED[form])
-    assert table.to_numpy().tolist() == [[*row, "", "qmix", "", "finished"] for row in ROWS]
+    assert table.to_numpy().tolist() == [[*row, "", "qmix", "", "finished", ""] for row in ROWS]
     assert list(table["algorithm"].cat.categories) == ["qmix"]
 
 

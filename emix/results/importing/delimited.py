@@ -123,9 +123,11 @@ class _Reader:
             if column in header.places and column not in hints.labels:
                 labels, codes = self._convert(block[header.places[column]], partial(self._label, column))
                 columns[column] = _column(labels, np.tile(codes, len(header.values)))
-            elif column == header.spread:
+            elif column in header.spread:
                 codes = np.repeat(np.arange(len(header.values)), len(block))
-                columns[column] = _column([self._heading(column, place) for place in header.values], codes)
+                columns[column] = _column(
+                    [self._heading(column, text) for text in header.spread[column]], codes
+                )
             elif column != "value":
                 columns[column] = constant(
                     self._label(column, given[column]), len(block) * len(header.values)
@@ -155,7 +157,7 @@ class _Reader:
                 found, codes = self._convert(cells, partial(numbers.value, mark=header.decimal))
                 pieces.append(np.array(found)[codes])
             in_percent = self.hints.percent or "%" in header.headings[place]
-            in_percent |= header.spread == "metric" and says_percent(header.headings[place])
+            in_percent |= "metric" in header.spread and says_percent(header.headings[place])
             by_row = (
                 _matching(block[header.places["metric"]], says_percent)
                 if "metric" in header.places
@@ -174,9 +176,9 @@ class _Reader:
             return int(text) if quick else numbers.whole(column, text, self.header.decimal)
         return tidy(column, unescape(text))
 
-    def _heading(self, column: str, place: int) -> str | int:
+    def _heading(self, column: str, text: str) -> str | int:
         try:
-            return self._label(column, self.header.headings[place])
+            return self._label(column, text)
         except EmixError as error:
             raise EmixError(f"{self.path}, line {self.header.line_number}: {error}") from None
 

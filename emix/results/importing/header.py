@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from emix.errors import EmixError
+from emix.errors import EmixError, unknown_name
 from emix.results.columns import COLUMNS, REQUIRED, plain, spellings
 from emix.results.importing import numbers
 from emix.results.importing.logged_run import Hints
+from emix.results.importing.wandb import wandb_chart
+from emix.results.spelling import is_known_metric, tidy
 
 MAX_COLUMNS = 5000
 MAX_LINES_ABOVE_HEADER = 100
 DELIMITERS = ",;\t| "
+CLOCKS = ("walltime", "time", "timestamp", "runtime")
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,12 @@ class Header:
     headings: list[str]  # padded to the longest row
     places: dict[str, int]  # our columns, bar `value`, and where they are
     values: list[int]  # where the values are
-    spread: str | None  # in a wide table, what the headings of the values stand for
+    spread: dict[str, list[str]]  # in a wide table, what each column of values is of: its seed, say
     decimal: str
 
 
 def find_header(lines: Sequence[str], path: Path, hints: Hints) -> Header:
-    line_number, delimiter = _header_line(lines, path)
+    line_number, delimiter = _header_line(lines, path, hints)
     headings = [cell.strip().lstrip("#\ufeff ") for cell in _cells(lines[line_number - 1], delimiter)]
     rows = {n: _cells(line, delimiter) for n, line in enumerate(lines[line_number:], line_number + 1)}
     width = max([len(headings), *map(len, rows.values())])
@@ -37,20 +40,25 @@ def find_header(lines: Sequence[str], path: Path, hints: Hints) -> Header:
     if width > MAX_COLUMNS:
         raise EmixError(f"{path} has more than {MAX_COLUMNS:,} columns. Save it in long form.")
     headings += [""] * (width - len(headings))
-    places = _places(headings)
+    places = _places(headings, hints)
+    for column, heading in hints.headings.items():
+        if column not in places:
+            raise EmixError(f"{where}: {unknown_name('column', heading, filter(None, headings[:50]))}")
     for column, place in places.items():
         if list(map(plain, headings)).count(plain(headings[place])) > 1:
             raise EmixError(f"{where}: two columns are called {column}. Delete or rename one.")
     missing = [column for column in REQUIRED if column not in {*places, *hints.labels, *hints.defaults}]
     others = [place for place, heading in enumerate(headings) if heading and place not in places.values()]
+    numeric = [place for place in others if _holds_numbers(rows, place)]
+    spread: dict[str, list[str]] = {}
     if "value" in places:
-        spread, values = None, [places.pop("value")]
+        values = [places.pop("value")]
+    elif chart := wandb_chart(headings, others, list(rows.values()), hints, where):
+        values, spread = chart
     else:
-        spread, values = _spread(
-            missing, [place for place in others if _holds_numbers(rows, place)], headings
-        )
+        values, spread = _spread(missing, numeric, headings, hints)
     for column in missing:
-        if not (spread and column in (spread, "value")):
+        if column not in spread and not (column == "value" and values):
             raise EmixError(f"{where}: {_missing(column, [headings[place] for place in others])}")
     decimal = hints.decimal or _decimal_mark(rows, values, places.get("step"), delimiter, path)
     return Header(line_number, delimiter, headings, places, values, spread, decimal)
@@ -63,15 +71,17 @@ def _cells(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def _places(headings: Sequence[str]) -> dict[str, int]:
+def _places(headings: Sequence[str], hints: Hints) -> dict[str, int]:
     found = {plain(heading): place for place, heading in enumerate(headings[:MAX_COLUMNS])}
+    named = {column: [plain(heading)] for column, heading in hints.headings.items()}
     candidates = {
-        column: [found[s] for s in spellings(column) if s in found] for column in (*COLUMNS, "format")
+        column: [found[s] for s in named.get(column) or spellings(column) if s in found]
+        for column in (*COLUMNS, "format")
     }
     return {column: places[0] for column, places in candidates.items() if places}
 
 
-def _header_line(lines: Sequence[str], path: Path) -> tuple[int, str]:
+def _header_line(lines: Sequence[str], path: Path, hints: Hints) -> tuple[int, str]:
     """Take the first line with the most of our column names."""
     start = "".join(lines[:MAX_LINES_ABOVE_HEADER]).lstrip()
     if not start:
@@ -82,12 +92,12 @@ def _header_line(lines: Sequence[str], path: Path) -> tuple[int, str]:
     # Spaces come last, or a title such as "Win rate by task and seed" could pass for a header.
     for delimiters in (DELIMITERS[:-1], DELIMITERS[-1]):
         splits = {(n, delimiter): _cells(line, delimiter) for n, line in top for delimiter in delimiters}
-        scores = {key: len(_places(cells)) for key, cells in splits.items() if len(cells) > 1}
+        scores = {key: len(_places(cells, hints)) for key, cells in splits.items() if len(cells) > 1}
         if any(scores.values()):
             return max(scores, key=scores.__getitem__)
     raise EmixError(
-        f"{path} has no header in its first {MAX_LINES_ABOVE_HEADER} lines. "
-        f"A results table has the columns {', '.join(REQUIRED)}."
+        f"{path} has no header that emix knows in its first {MAX_LINES_ABOVE_HEADER} lines: none names a "
+        "step column. If it has one, name it with `emix import --column step=HEADING`."
     )
 
 
@@ -97,23 +107,42 @@ def _holds_numbers(rows: dict[int, list[str]], place: int) -> bool:
     return not filled or any(numbers.exact(cell, mark) is not None for cell in filled for mark in ".,")
 
 
-def _spread(missing: list[str], places: list[int], headings: list[str]) -> tuple[str | None, list[int]]:
-    """Decide what a wide table's headings stand for, and which columns hold its values."""
+def _spread(
+    missing: list[str], places: list[int], headings: list[str], hints: Hints
+) -> tuple[list[int], dict[str, list[str]]]:
+    """Decide which columns hold a wide table's values, and what their headings stand for."""
+
+    def of(column: str, chosen: list[int]) -> tuple[list[int], dict[str, list[str]]]:
+        return chosen, {column: [headings[place] for place in chosen]}
+
     for column, prefix in (("step", "step"), ("seed", "seed|run")):
         pattern = rf"(?i)(({prefix})[ _=-]?)?\d[\d.,e+ ]*[km]?"
         numbered = [place for place in places if re.fullmatch(pattern, headings[place])]
-        if column in missing and numbered:
-            return column, numbered
-    named = [column for column in ("metric", "algorithm") if column in missing]
-    return (named[0], places) if named and places else (None, [])
+        if numbered and (column in missing or (column in hints.defaults and column not in hints.labels)):
+            return of(column, numbered)
+    if "metric" not in hints.labels and places:
+        # RLlib logs hundreds of columns: times, lists, and numbers that are not finite.
+        is_rllibs = "training_iteration" in headings
+        known = [place for place in places if is_known_metric(headings[place])]
+        if "metric" in missing or known:
+            return of("metric", known if is_rllibs else places)
+    if "algorithm" in missing and places:
+        return of("algorithm", places)
+    if not (given := hints.labels.get("metric") or hints.defaults.get("metric")):
+        return [], {}
+    # One column holds that metric: the only one, or the one of that name.
+    metric = tidy("metric", given)
+    places = [place for place in places if plain(headings[place]) not in CLOCKS]
+    places = [place for place in places if tidy("metric", headings[place]) == metric] or places
+    return places if len(places) == 1 else [], {}
 
 
 def _missing(column: str, others: list[str]) -> str:
     near = get_close_matches(column, [heading.lower() for heading in others], n=1, cutoff=0.7)
     if near:
         return f"there is no column {column}. If {near[0]!r} is meant, rename it."
-    option = "" if column in ("step", "value") else f", or give it with `emix import --{column}`"
-    return f"there is no column {column}. Add one{option}."
+    option = f"--column {column}=HEADING" if column in ("step", "value") else f"--{column}"
+    return f"there is no column {column}. Add one, or give it with `emix import {option}`."
 
 
 def _decimal_mark(

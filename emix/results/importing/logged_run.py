@@ -1,5 +1,6 @@
 """One run as a reader of logs found it, and what the user says about such runs."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from emix.errors import EmixError
+from emix.results.changes import settings_that_matter
 from emix.results.columns import OPTIONAL, RUN
 from emix.results.importing.numbers import MAX_WHOLE, from_percent
 from emix.results.rows import Rows, categorical, constant
@@ -21,6 +23,9 @@ class Hints:
     defaults: Mapping[str, str] = field(default_factory=dict)  # the same, where the logs give none
     percent: bool = False  # win rates run from 0 to 100
     decimal: str | None = None
+    headings: Mapping[str, str] = field(default_factory=dict)  # column: what a CSV file calls it
+    step_interval: int | None = None  # between the values of a file that holds no steps
+    first_step: int = 0
 
 
 @dataclass
@@ -34,7 +39,10 @@ class LoggedRun:
 
     def settle(self, hints: Hints) -> "LoggedRun":
         """Apply the hints, and give each name its one spelling."""
-        labels = {**dict.fromkeys(OPTIONAL, ""), **self.labels, **hints.labels}
+        given = {column: label for column, label in hints.labels.items() if column != "metric"}
+        labels = {**dict.fromkeys(OPTIONAL, ""), **hints.defaults, **self.labels, **given}
+        if lacking := [column for column in RUN if column not in labels]:
+            raise EmixError(f"{self.origin} names no {lacking[0]}. Give it with --{lacking[0]}.")
         curves: dict[str, dict[int, float]] = {}
         try:
             names = {column: tidy(column, labels[column]) for column in (*RUN, *OPTIONAL) if column != "seed"}
@@ -58,6 +66,10 @@ class LoggedRun:
         lengths = [len(curve) for curve in self.curves.values()]
         rows = sum(lengths)
         columns = {column: constant(label, rows) for column, label in self.labels.items()}
+        # Only a run's first row holds its settings, which are long.
+        columns["run_settings"] = categorical(
+            [settings_that_matter(self.settings), ""], np.arange(rows).clip(max=1)
+        )
         columns["metric"] = categorical(list(self.curves), np.repeat(np.arange(len(lengths)), lengths))
         columns["step"] = np.array([step for curve in self.curves.values() for step in curve], np.int64)
         columns["value"] = np.array([v for curve in self.curves.values() for v in curve.values()], np.float64)
@@ -75,3 +87,10 @@ def checked_whole(what: str, number: object) -> int:
     ):
         raise EmixError(f"the {what} should be a whole number from 0, not {str(number)[:40]!r}.")
     return int(number)
+
+
+def finite(value: object) -> float | None:
+    if isinstance(value, dict):  # a NumPy scalar, as Sacred stores it
+        value = value.get("value")
+    # NaN fails the comparison.
+    return float(value) if isinstance(value, int | float) and abs(value) <= sys.float_info.max else None

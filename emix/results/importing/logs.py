@@ -1,5 +1,6 @@
 """Make one results table from logs of any kind that emix knows."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,19 +10,23 @@ import numpy as np
 import pandas as pd
 
 from emix.errors import EmixError
-from emix.files import MAX_NESTING, read_json
-from emix.results.assembly import IDENTITY, assemble, describe
+from emix.files import read_json
+from emix.results.assembly import IDENTITY, assemble, check_rates, describe
+from emix.results.importing.curve_files import read_array, read_json_runs
 from emix.results.importing.delimited import read_csv
+from emix.results.importing.events import read_events
 from emix.results.importing.logged_run import Hints, LoggedRun
-from emix.results.importing.marl_eval import read_marl_eval
 from emix.results.importing.run_folders import read_run_folder
-from emix.results.importing.sacred import LOG_FILES, read_sacred
+from emix.results.importing.run_names import run_and_metric
+from emix.results.importing.sacred import read_sacred
+from emix.results.importing.seeds import NO_SEED, assign_seeds
+from emix.results.importing.sources import Source, find_sources
+from emix.results.names import RETURN, WIN_RATE
 from emix.results.rows import Rows
 from emix.results.spelling import STATUSES
+from emix.wording import counted, listed
 
-TABLE_DEFAULTS = {"backend": "unknown", "protocol": "imported"}
-TABLE_ENDINGS = (".csv", ".csv.gz", ".tsv", ".tsv.gz")
-RUN_FILES = ("config.json", "metrics.csv", *LOG_FILES)
+DEFAULTS = {"backend": "unknown", "protocol": "imported", "seed": str(NO_SEED)}
 # A run that stops before this share of the longest run of its kind was cut short.
 FULL_LENGTH = 0.9
 
@@ -32,65 +37,71 @@ def import_logs(
     """Return the table, and notes on what was left out or judged. A search of folders passes over `out`."""
     notes: list[str] = []
     runs: list[LoggedRun] = []
-    pieces: list[Rows] = []
-    for source in _sources(paths, out):
-        if source.is_dir():
-            runs.append(_read_run(source, notes))
-        elif source.suffix.lower() == ".json":
-            runs += read_marl_eval(source)
+    files: dict[Path, list[Rows]] = {}
+    faults = []
+    for source in find_sources(paths, out, notes):
+        try:
+            logged, rows = _read(source, hints, notes)
+        except EmixError as error:
+            if source.is_named:
+                raise
+            faults.append(str(error))
         else:
-            pieces += read_csv(source, replace(hints, defaults=TABLE_DEFAULTS))
-    notes += [f"{run.origin} logged nothing, and is left out." for run in runs if not run.curves]
-    runs = _one_per_seed([run.settle(hints) for run in runs if run.curves], notes)
+            runs += logged
+            files |= {source.path: rows} if rows else {}
+    if faults and not runs and not files:
+        raise EmixError("\n  ".join(faults[:20]))
+    notes += [f"Passed over: {fault}" for fault in faults]
+    assign_seeds(files, "seed" in hints.labels, notes)
+    runs = _one_per_seed(runs, notes)
     _note_mixed_settings(runs, notes)
-    pieces += [run.rows() for run in runs]
+    pieces = [*(rows for own in files.values() for rows in own), *(run.rows() for run in runs)]
     stated = {run for piece in pieces if piece.knows_status for run in _runs_in(piece)}
     table = assemble(pieces, paths)
     _mark_unfinished(table, stated, notes)
+    _note_what_cannot_be_scored(table, notes)
     return table, notes
 
 
-def _sources(paths: Sequence[Path], out: Path | None) -> list[Path]:
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise EmixError(f"{path} does not exist.")
-        if out and path.resolve() == out.resolve():
-            raise EmixError(f"--out would overwrite the input {path}. Choose another name.")
-        if path.is_dir():
-            # Beside run folders, other files are those runs' summaries.
-            inside = list(_search(path, set(), 0))
-            sources = [each for each in inside if each.is_dir()] or inside
-            if not sources:
-                raise EmixError(f"{path} holds no Sacred run, emix run, .csv file or .json file.")
-        else:
-            sources = [path.parent if path.name in RUN_FILES and _is_run(path.parent) else path]
-        found |= {source.resolve(): source for source in sources}
-    return [source for place, source in found.items() if not (out and place == out.resolve())]
+def what_was_found(table: pd.DataFrame) -> Iterator[str]:
+    runs = (
+        table.groupby(IDENTITY, observed=True)
+        .agg(status=("status", "first"), last=("step", "max"))
+        .reset_index()
+    )
+    for (backend, protocol, version), source in runs.groupby(
+        ["backend", "protocol", "version"], observed=True
+    ):
+        counts = ", ".join(f"{n} {status}" for status, n in source["status"].value_counts().items() if n)
+        yield f"Runs of backend {f'{backend} {version}'.strip()}, protocol {protocol}: {counts}"
+        for (task, algorithm), own in source.groupby(["task", "algorithm"], observed=True):
+            steps = " to ".join(dict.fromkeys(f"{step:,}" for step in (own["last"].min(), own["last"].max())))
+            seeds = f"{counted(len(own), 'seed')} ({listed(map(str, own['seed']), 12)})"
+            yield f"  {task}, {algorithm}: {seeds}, ending at step {steps}"
 
 
-def _is_run(folder: Path) -> bool:
-    return (folder / "config.json").is_file()
-
-
-def _search(folder: Path, seen: set[Path], depth: int) -> Iterator[Path]:
-    if folder.resolve() in seen:  # links can form a loop
-        return
-    seen.add(folder.resolve())
-    if depth > MAX_NESTING:
-        raise EmixError(f"{folder} is nested more than {MAX_NESTING} folders deep.")
-    if _is_run(folder):
-        yield folder
-        return
-    if (folder / "info.json").exists() or (folder / "done.json").exists():
-        raise EmixError(f"{folder} has logs but no config.json, which says what was run. Copy it too.")
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name in ("_sources", "__MACOSX", "manifest.json"):
-            continue
-        if path.is_dir():
-            yield from _search(path, seen, depth + 1)
-        elif path.name.lower().endswith((*TABLE_ENDINGS, ".json")):
-            yield path
+def _read(source: Source, hints: Hints, notes: list[str]) -> tuple[list[LoggedRun], list[Rows]]:
+    """Return the runs of logs that say which run they are, and the rows of all others."""
+    path, (_, metric) = source.path, run_and_metric(source.path)
+    hints = replace(hints, defaults=DEFAULTS | ({"metric": metric} if metric else {}))
+    found, rows = [], []
+    if source.events:
+        found = [read_events(path, source.events, notes)]
+    elif path.is_dir():
+        found = [_read_run(path, notes)]
+    elif path.suffix.lower() == ".json":
+        found = read_json_runs(path, hints)
+    elif path.suffix.lower() == ".npy":
+        found = [read_array(path, hints)]
+    else:
+        rows = read_csv(path, hints)
+    notes += [f"{run.origin} logged nothing, and is left out." for run in found if not run.curves]
+    runs = [run.settle(hints) for run in found if run.curves]
+    for piece in (*rows, *(run.rows() for run in runs)):
+        check_rates(piece)
+    if all("seed" in run.labels for run in found):
+        return runs, rows
+    return [], [run.rows() for run in runs]
 
 
 def _read_run(folder: Path, notes: list[str]) -> LoggedRun:
@@ -135,6 +146,25 @@ def _note_mixed_settings(runs: list[LoggedRun], notes: list[str]) -> None:
                 f"The runs of {first.labels['algorithm']} on {first.labels['task']} count as seeds of one "
                 f"algorithm, but differ in {sorted(differing)[:10]}. To keep them apart, use --algorithm."
             )
+
+
+def _note_what_cannot_be_scored(table: pd.DataFrame, notes: list[str]) -> None:
+    tested = table.loc[table["metric"].isin([WIN_RATE, RETURN]), "algorithm"].unique()
+    if untested := sorted(set(table["algorithm"].unique()) - set(tested)):
+        metrics = listed(table.loc[table["algorithm"].isin(untested), "metric"].unique())
+        notes.append(
+            f"Nothing can be scored for {listed(untested)}, which has {metrics} but no {WIN_RATE} or "
+            f"{RETURN}. To score a CSV file's column, give --column value=HEADING and --metric."
+        )
+    stems = defaultdict(list)
+    for name, seeds in table.groupby("algorithm", observed=True)["seed"].unique().items():
+        if len(seeds) == 1:
+            stems[re.sub(rf"(?<!\d){seeds[0]}(?!\d)", "", str(name))].append(str(name))
+    notes += [
+        f"{listed(names)} differ only by their seeds. If they are one algorithm, give --algorithm."
+        for names in stems.values()
+        if len(names) > 1
+    ]
 
 
 def _runs_in(piece: Rows) -> Iterator[tuple[object, ...]]:

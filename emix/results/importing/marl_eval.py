@@ -8,23 +8,23 @@ from statistics import fmean
 from typing import Any
 
 from emix.errors import EmixError
-from emix.files import read_json
 from emix.results.exporting import RETURNS_ONLY
 from emix.results.importing.logged_run import LoggedRun, checked_whole
+from emix.results.importing.run_names import seeds_of
 from emix.results.spelling import tidy
 
 IMPORTED_PROTOCOL = "marl-eval"
 
 
-def read_marl_eval(path: Path) -> list[LoggedRun]:
+def read_marl_eval(document: object, path: Path) -> list[LoggedRun]:
     runs = []
-    for environment, tasks in _entries(read_json(path), str(path)):
+    for environment, tasks in entries_of(document, str(path)):
         if environment == "extra":
             continue
-        for task, algorithms in _entries(tasks, f"{path}, {environment!r}"):
-            for algorithm, named in _entries(algorithms, f"{path}, {task!r}"):
+        for task, algorithms in entries_of(tasks, f"{path}, {environment!r}"):
+            for algorithm, named in entries_of(algorithms, f"{path}, {task!r}"):
                 where = f"{path}, {f'{environment}/{task}/{algorithm}'[:200]!r}"
-                entries = dict(_entries(named, where))
+                entries = dict(entries_of(named, where))
                 for (name, steps), seed in zip(entries.items(), _seeds(list(entries)), strict=True):
                     origin = f"{where}, run {name[:80]!r}"
                     labels = {**_scope(environment), "task": task, "algorithm": algorithm, "seed": seed}
@@ -32,11 +32,11 @@ def read_marl_eval(path: Path) -> list[LoggedRun]:
     return runs
 
 
-def _entries(level: object, where: str) -> Iterator[tuple[str, Any]]:
+def entries_of(level: object, where: str) -> Iterator[tuple[str, Any]]:
     if not isinstance(level, dict):
         raise EmixError(
-            f"{where}: found {type(level).__name__} where marl-eval's JSON has keys. "
-            "Its levels are environment, task, algorithm, run, step and metric."
+            f"{where}: found {type(level).__name__} where keys should be. The levels of marl-eval's JSON are "
+            "environment, task, algorithm, run, step and metric."
         )
     return iter(level.items())
 
@@ -49,19 +49,18 @@ def _scope(environment: str) -> dict[str, str]:
 
 
 def _seeds(names: list[str]) -> list[int]:
-    """Take the number that ends each name, or count the runs if that does not tell them apart."""
-    numbers = [int(found[0]) for name in names if (found := re.search(r"[0-9]{1,18}$", name[-18:]))]
-    return numbers if len(set(numbers)) == len(names) else list(range(len(names)))
+    seeds = seeds_of(names, first=0)
+    return seeds if len(set(seeds)) == len(names) else list(range(len(names)))
 
 
 def _curves(steps: object, origin: str) -> dict[str, dict[int, float]]:
     curves: dict[str, dict[int, float]] = {}
-    for name, entry in _entries(steps, origin):
+    for name, entry in entries_of(steps, origin):
         # Writers disagree on what the absolute metrics are, and they belong to no step.
         if "absolute" in name.lower():
             continue
         where = f"{origin}, {name[:80]!r}"
-        metrics = {key.lower(): values for key, values in _entries(entry, where)}
+        metrics = {key.lower(): values for key, values in entries_of(entry, where)}
         try:
             step = checked_whole("step_count", metrics.pop("step_count", None))
             for key, values in metrics.items():

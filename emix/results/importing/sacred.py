@@ -1,15 +1,16 @@
 """Read the folders that Sacred writes for PyMARL and EPyMARL."""
 
 import re
-import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from emix.envs.sc2.versions import version_of
 from emix.errors import EmixError
 from emix.files import read_json
-from emix.results.importing.logged_run import LoggedRun, checked_whole
+from emix.results.importing.logged_run import LoggedRun, checked_whole, finite
+from emix.results.importing.run_names import without_seed
 
 LOG_FILES = ("info.json", "metrics.json")
 CONSOLE_BYTES = 1 << 20  # the game names its build as it starts
@@ -37,7 +38,7 @@ def read_sacred(folder: Path, config: dict[str, Any], notes: list[str]) -> Logge
     """Read the plain numbers. Sacred pickles everything else, which is never opened."""
     env_args = config.get("env_args")
     env_args = env_args if isinstance(env_args, dict) else {}
-    task = env_args.get("map_name") or env_args.get("key") or config.get("env")
+    task = _task(env_args) or config.get("env")
     for key, found in {
         "name": config.get("name"),
         "env": config.get("env"),
@@ -49,33 +50,59 @@ def read_sacred(folder: Path, config: dict[str, Any], notes: list[str]) -> Logge
             )
     curves: dict[str, dict[int, float]] = {}
     unreadable = set()
-    for path in (folder / name for name in LOG_FILES if (folder / name).exists()):
-        for name, steps, values in _series(path):
-            for step, value in zip(steps, map(_number, values), strict=True):
+    for path, logged in _logs(folder, notes):
+        for name, steps, values in _series(logged, path):
+            for step, value in zip(steps, map(finite, values), strict=True):
                 if value is None:
                     unreadable.add(name)
                 else:
-                    whole_step = checked_whole(f"step of {name} in {path}", _number(step))
-                    curves.setdefault(_metric(name), {})[whole_step] = value
+                    whole_step = checked_whole(f"step of {name} in {path}", finite(step))
+                    curves.setdefault(metric_name(name), {})[whole_step] = value
+    # PyMARL only evaluates if it has a checkpoint to load.
+    plays = config.get("evaluate") or config.get("save_replay")
+    if plays and (config.get("checkpoint_path") or all(len(curve) < 2 for curve in curves.values())):
+        raise EmixError(f"{folder} is an evaluation of a checkpoint, and no training run.")
     if unreadable:
         notes.append(f"{folder}: left out values of {sorted(unreadable)} that are pickled or not finite.")
     labels = {
         "backend": config["env"],
         "protocol": "epymarl" if _EPYMARL_KEYS & config.keys() else "pymarl",
         "task": task,
-        "algorithm": config["name"],
+        "algorithm": without_seed(config["name"]),
         "seed": config.get("seed"),
         "version": _game_version(folder, env_args),
     }
     settings = {key: value for key, value in {**env_args, **config}.items() if not _BOOKKEEPING.search(key)}
-    settings.pop("env_args", None)
+    for key in ("env_args", "name"):
+        settings.pop(key, None)
     run = LoggedRun(str(folder), labels, curves, settings)
     run.labels["status"] = "finished" if _is_finished(folder, config, run.last_step) else "unfinished"
     return run
 
 
-def _series(path: Path) -> Iterator[tuple[str, list[Any], list[Any]]]:
-    logged = read_json(path)
+def _task(env_args: dict[str, Any]) -> object:
+    """SMACv2's scenarios share a map for each race, and differ in their teams."""
+    name, teams = env_args.get("map_name") or env_args.get("key"), env_args.get("capability_config")
+    if isinstance(name, str) and isinstance(teams, dict) and (allies := teams.get("n_units")):
+        return f"{name.removeprefix('10gen_')}_{allies}_vs_{teams.get('n_enemies', allies)}"
+    return name
+
+
+def _logs(folder: Path, notes: list[str]) -> list[tuple[Path, object]]:
+    """A kill can leave either file empty or cut short. The other may still be whole."""
+    logs, faults = [], []
+    for path in (folder / name for name in LOG_FILES if (folder / name).exists()):
+        try:
+            logs.append((path, read_json(path)))
+        except EmixError as error:
+            faults.append(error)
+    if faults and not any(logged for _, logged in logs):
+        raise faults[0]
+    notes += [f"Passed over: {fault}" for fault in faults]
+    return logs
+
+
+def _series(logged: object, path: Path) -> Iterator[tuple[str, list[Any], list[Any]]]:
     if not isinstance(logged, dict):
         raise EmixError(f"{path} is not a Sacred log: it should hold statistics by name.")
     for name, entry in logged.items():
@@ -90,14 +117,7 @@ def _series(path: Path) -> Iterator[tuple[str, list[Any], list[Any]]]:
         yield name, steps, values
 
 
-def _number(value: object) -> float | None:
-    if isinstance(value, dict):  # a NumPy scalar
-        value = value.get("value")
-    # NaN fails the comparison.
-    return float(value) if isinstance(value, int | float) and abs(value) <= sys.float_info.max else None
-
-
-def _metric(name: str) -> str:
+def metric_name(name: str) -> str:
     if name.startswith("test_"):
         statistic = name.removeprefix("test_")
         return f"test/{_ROLLOUT_NAMES.get(statistic, statistic)}"
@@ -106,13 +126,15 @@ def _metric(name: str) -> str:
 
 def _is_finished(folder: Path, config: dict[str, Any], last_step: int) -> bool:
     """Judge by the steps, since PyMARL leaves the status RUNNING and loses its last ten seconds of logs."""
-    budget = _number(config.get("t_max"))
+    budget = finite(config.get("t_max"))
     if budget is None:
         raise EmixError(f"{folder / 'config.json'} has no t_max, which tells whether the run finished.")
-    record = read_json(folder / "run.json") if (folder / "run.json").exists() else None
+    record = None
+    with suppress(EmixError):
+        record = read_json(folder / "run.json")
     if isinstance(record, dict) and record.get("status") in ("FAILED", "INTERRUPTED", "TIMEOUT"):
         return last_step >= budget
-    interval = _number(config.get("runner_log_interval") or config.get("test_interval")) or 0
+    interval = finite(config.get("runner_log_interval") or config.get("test_interval")) or 0
     return budget - last_step <= min(max(2 * interval, 0.01 * budget), 0.1 * budget)
 
 
