@@ -3,14 +3,14 @@
 # To leave some cores free: EMIX_CORES=4 dvc repro
 stages:
   train:
-    cmd: snakemake --cores \${EMIX_CORES:-all} runs
+    cmd: sh -c 'exec snakemake --cores \${EMIX_CORES:-all} runs'
     always_changed: true
     params:
       - params.yaml:
     outs:
       - results/runs: {persist: true}
   report:
-    cmd: snakemake --cores \${EMIX_CORES:-all}
+    cmd: sh -c 'exec snakemake --cores \${EMIX_CORES:-all}'
     always_changed: true
     deps:
       - results/runs

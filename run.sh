@@ -38,13 +38,16 @@ mend_conda() {
   text=$(sed '1s|.*|#!/usr/bin/env python|' "$prefix/bin/conda") && echo "$text" >"$prefix/bin/conda"
 }
 
+# conda brings an old C parser, which DVC then uses. It refuses {base: module:Class}, as `dvc exp run -S` writes it.
+mend_yaml() { "$prefix/bin/python" -m pip uninstall --yes ruamel.yaml.clib; }
+
 # shellcheck disable=SC2046 # each pin is one word
 install_with() {
   case $1 in
     *mamba | *conda)
       mkdir "$prefix/conda-meta" && : >"$prefix/conda-meta/history" &&
         "$1" install --yes --prefix "$prefix" --override-channels --channel conda-forge $(conda_pins) &&
-        mend_conda && "$prefix/bin/python" -m pip install $(pip_pins)
+        mend_conda && "$prefix/bin/python" -m pip install $(pip_pins) && mend_yaml
       ;;
     *) "$1" -m venv "$prefix" && "$prefix/bin/python" -m pip install $(conda_pins_for_pip) $(pip_pins) ;;
   esac && "$prefix/bin/python" -m pip install --no-deps --no-build-isolation --editable .

@@ -46,4 +46,4 @@ for paper, judgements in report.judgements:
 # ## Runs without a score
 
 # %%
-show(runs.absent(report.results))
+show(runs.absent(report.results), runs.damaged(report.results))

@@ -37,7 +37,8 @@ def command(
     for note in notes:
         typer.echo(f"Note: {note}", err=True)
     if out.suffix == ".json":
-        write_marl_eval(table, out, runs)
+        for note in write_marl_eval(table, out, runs):
+            typer.echo(f"Note: {note}", err=True)
     else:
         write_rliable(table, out, runs, metric)
     typer.echo(f"Wrote {out}")

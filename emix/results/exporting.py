@@ -11,6 +11,7 @@ from emix.errors import EmixError, unknown_name
 from emix.files import replacing, write_json
 from emix.results.arrays import RunArrays, as_arrays
 from emix.results.assembly import IDENTITY, describe
+from emix.results.comparisons import STEPS_TOLERANCE
 from emix.results.spelling import tidy
 
 RLIABLE_FORMAT = 1
@@ -37,9 +38,10 @@ def select_finished(
     ]
 
 
-def write_marl_eval(table: pd.DataFrame, path: Path, runs: int | None) -> None:
+def write_marl_eval(table: pd.DataFrame, path: Path, runs: int | None) -> list[str]:
+    """Return a note for each environment whose steps marl-eval will draw wrongly."""
     with_wins = table["task"].isin(table.loc[table["metric"] == "test/win_rate", "task"].unique())
-    document = {}
+    document, notes = {}, []
     groups = table.groupby(["backend", "protocol", with_wins.rename("with_wins")], observed=True)
     for (backend, protocol, wins), rows in groups:
         metrics = [metric for metric in ("test/win_rate", "test/return") if (rows["metric"] == metric).any()]
@@ -47,8 +49,28 @@ def write_marl_eval(table: pd.DataFrame, path: Path, runs: int | None) -> None:
         for name in arrays.algorithms:
             if "," in name:
                 raise EmixError(f"marl-eval allows no comma in an algorithm's name. Rename {name!r}.")
-        document[f"{backend}-{protocol}{'' if wins else RETURNS_ONLY}"] = _environment(arrays)
+        environment = f"{backend}-{protocol}{'' if wins else RETURNS_ONLY}"
+        document[environment] = _environment(arrays)
+        notes += [f"In {environment}, {note}" for note in _about_the_axis(arrays)]
     write_json(path, document)
+    return notes
+
+
+def _about_the_axis(arrays: RunArrays) -> list[str]:
+    """marl-eval draws evaluation n at n times the mean gap of all tasks, with a first gap from 0."""
+    ends, points = arrays.steps[:, -1], arrays.steps.shape[1]
+    drawn = (points - 1) * round(ends.mean() / points)
+    if ends.min() < (1 - STEPS_TOLERANCE) * ends.max():
+        return [
+            f"the tasks end at steps from {ends.min():,} to {ends.max():,}, but marl-eval has one axis for "
+            f"all, which will end at {drawn:,}. Read it as a share of training, or choose tasks with --task."
+        ]
+    if drawn < (1 - STEPS_TOLERANCE) * ends.max():
+        return [
+            f"marl-eval's plots will end at step {drawn:,} and not {ends.max():,}, because it averages the "
+            "gaps between evaluations with one gap too many. The file's step_count is right."
+        ]
+    return []
 
 
 def _environment(arrays: RunArrays) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from emix.results.changes import changes_text
 from emix.results.manifest import Manifest, RunEntry
 from emix.study.run_state import state_of
 from emix.study.runs import Plan, PlannedRun
+from emix.training.folder import RunFolder
 
 TABLE_NAME = "results.csv.gz"
 
@@ -52,6 +53,8 @@ def with_state(entry: RunEntry) -> RunEntry:
         status = "failed" if state.stage == "failed" else "missing"
         return entry.model_copy(update={"status": status, "reason": state.reason})
     versions = done.versions | {"environment": done.env_version}
+    # Its scores stand all the same.
+    fault = RunFolder(entry.folder).fault_in_weights(done)
     return entry.model_copy(
-        update={"status": "finished", "cpu_seconds": done.cpu_seconds, "versions": versions}
+        update={"status": "finished", "reason": fault, "cpu_seconds": done.cpu_seconds, "versions": versions}
     )

@@ -22,6 +22,7 @@ from emix.study.run_state import state_of
 from emix.study.runs import PLAN_STAMP, REPORTS, STUDIES, PlannedRun
 from emix.study.status import Status, costs_of
 from emix.training.algorithms import ALGORITHMS
+from emix.training.folder import RunFolder
 from emix.training.identity import RUNS, code_digest
 from emix.training.memory import require_memory
 from emix.training.process import require_device
@@ -29,7 +30,7 @@ from emix.training.process import require_device
 if TYPE_CHECKING:
     from emix.study.following import Follower
 
-CONFIG_KEYS = ("study", "partial", "tensorboard")
+CONFIG_KEYS = ("study", "partial", "tensorboard", "gpu_model")
 SCRATCH = Path(".snakemake", "emix")
 EMIX = shlex.join([sys.executable, "-m", "emix"])
 
@@ -41,6 +42,7 @@ class Session:
             if key not in CONFIG_KEYS:
                 raise unknown_name("--config key", key, CONFIG_KEYS)
         self.partial, self.tensorboard = _switch(config, "partial"), _switch(config, "tensorboard")
+        self.gpu_model = str(config["gpu_model"]) if "gpu_model" in config else None
         self.plan = plan_study(str(config["study"]) if "study" in config else None)
         self.digest, self.out = plan_digest(self.plan), STUDIES / self.plan.study
         # A checkpoint's output only tells this call to read the runs again, so no other call may find it.
@@ -123,11 +125,13 @@ class Session:
             self.costs = costs_of(self.plan)
 
     def report_arguments(self) -> list[str]:
-        notebooks = [word for path in self.plan.notebooks for word in ("--notebook", str(path))]
-        return [str(self.out / TABLE_NAME), "--out", str(REPORTS / self.plan.study), *notebooks]
+        return [str(self.out / TABLE_NAME), "--out", str(REPORTS / self.plan.study)]
 
     def report_the_finished(self) -> bool:
-        """Snakemake runs no rule whose input has failed, so these two are then called directly."""
+        """Snakemake runs no rule whose input has failed, so these two are then called directly.
+
+        Replays and the study's own notebooks are left out, since one of them may be what failed.
+        """
         fidelity = ["--fidelity", str(self.out / FIDELITY_NAME)] if self.fidelity_stamp.exists() else []
         commands = ["collect", self.plan.study], ["report", *self.report_arguments(), *fidelity]
         return all(subprocess.run([*shlex.split(EMIX), *words]).returncode == 0 for words in commands)
@@ -192,7 +196,7 @@ class Session:
                 or run.base not in ALGORITHMS
             ):
                 continue
-            if run.folder in self.unfinished or state_of(run.folder).done:
+            if run.folder in self.unfinished or _can_play(run):
                 first[task.name] = run
         return first
 
@@ -223,6 +227,11 @@ def link_package() -> None:
 
 def done_files(runs: Iterable[PlannedRun]) -> list[str]:
     return [f"{run.folder}/done.json" for run in runs]
+
+
+def _can_play(run: PlannedRun) -> bool:
+    done = state_of(run.folder).done
+    return done is not None and not RunFolder(run.folder).fault_in_weights(done)
 
 
 def _name(run: PlannedRun) -> str:

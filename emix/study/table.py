@@ -63,8 +63,5 @@ def _table(entries: list[RunEntry], runs: list[np.ndarray], metrics: list[str]) 
 
 def _read_metrics(entry: RunEntry, codes: dict[str, int]) -> np.ndarray:
     """Return a finished run's rows as (step, the metric's code, value)."""
-    folder = RunFolder(entry.folder)
-    rows = folder.metrics()
-    if not rows or rows[-1][0] != entry.settings["steps"]:
-        raise EmixError(f"{folder.metrics_file} ends before the run's last step.")
+    rows = RunFolder(entry.folder).whole_metrics(entry.settings["steps"])
     return np.array([(step, codes.setdefault(metric, len(codes)), value) for step, metric, value in rows])

@@ -79,9 +79,31 @@ class RunFolder:
         whole = lines if finished else lines[:-1]
         return [self._parse_row(line, number) for number, line in enumerate(whole, 2) if line.strip()]
 
+    def whole_metrics(self, steps: int) -> list[Row]:
+        """Return a finished run's rows, which must reach its last evaluation and hold all of that."""
+        rows = self.metrics(finished=True)
+        tested = {metric for _, metric, _ in rows if metric.startswith("test/")}
+        if (
+            not rows
+            or rows[-1][0] < steps
+            or tested - {metric for step, metric, _ in rows if step == rows[-1][0]}
+        ):
+            raise EmixError(f"{self.metrics_file} is damaged: it ends before the run's last step.")
+        return rows
+
     def weights_sha256(self) -> str:
         with self.weights_file.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def fault_in_weights(self, done: Done) -> str:
+        """Say how the weights differ from those that the run ended with, if its record can tell."""
+        if not done.weights_sha256:
+            return ""
+        if not self.weights_file.is_file():
+            return f"{self.weights_file} is missing."
+        if self.weights_sha256() != done.weights_sha256:
+            return f"{self.weights_file} is damaged or replaced: its SHA-256 is not the one in done.json."
+        return ""
 
     def write_metrics(self, rows: Iterable[Row]) -> None:
         write_text(self.metrics_file, f"{HEADER}\n{_format_rows(rows)}")

@@ -12,6 +12,7 @@ from emix.results.columns import REQUIRED
 from emix.results.importing.logged_run import Hints
 from emix.results.importing.logs import import_logs
 from emix.results.writing import write_table
+from tests.results.made_up import run_rows
 
 
 @pytest.fixture
@@ -103,3 +104,16 @@ def test_what_does_not_fit_is_refused(frame, tmp_path, change, name, options, me
         frame.loc[frame.eval("algorithm == 'vdn' and task == '3m'"), column] = value
     with pytest.raises(EmixError, match=message):
         exported(frame, tmp_path / name, **options)
+
+
+@pytest.mark.parametrize(
+    ("ends", "points", "words"),
+    [((1000, 4000), 11, "from 1,000 to 4,000"), ((1100,), 11, "1,000 and not 1,100"), ((1000,), 101, "")],
+)
+def test_the_export_says_when_marl_eval_will_draw_other_steps(tmp_path, capsys, ends, points, words):
+    steps = [np.linspace(0, end, points).astype(int) for end in ends]
+    runs = [run_rows(f"map{n}", "qmix", 1, {"test/win_rate": 0.5}, own) for n, own in enumerate(steps)]
+    write_table(pd.concat(runs), tmp_path / "a.csv")
+    export([tmp_path / "a.csv"], tmp_path / "a.json")
+    said = capsys.readouterr().err
+    assert words in said and bool(said) == bool(words)

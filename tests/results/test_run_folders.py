@@ -35,3 +35,14 @@ def test_an_unfinished_seed_stays_with_the_finished_ones(imported):
     folders = [finish(run) for run in plan(part(seeds=[1, 2, 3])).runs]
     folders[2].done_file.unlink()
     assert [(len(g.runs), len(g.absent), g.scope.version) for g in imported()] == [(2, 1, "")]
+
+
+@pytest.mark.parametrize("kept", [1, 3, 4])
+def test_a_finished_run_whose_metrics_are_cut_at_a_lines_end_is_named(tmp_path, monkeypatch, kept):
+    monkeypatch.chdir(tmp_path)
+    cut, whole = map(finish, plan(part(seeds=[1, 2], steps=100)).runs)
+    cut.write_metrics(
+        [(step, metric, 1) for step in (0, 100) for metric in ("test/return", "test/win_rate")][: kept - 1]
+    )
+    table, notes = import_logs([tmp_path], Hints())
+    assert set(table["seed"]) == {2} and f"{cut.metrics_file} is damaged" in notes[0] and whole.done()

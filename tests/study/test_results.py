@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from emix import load_results
 from emix.errors import EmixError
 from emix.files import write_text
+from emix.reporting.pages.runs import damaged
 from emix.results.manifest import manifest_beside, read_manifest
 from emix.results.reading import read_tables
 from emix.schema import parse
@@ -95,6 +97,18 @@ def test_finished_run_with_lost_metrics_is_named_and_the_others_are_kept():
     assert (lost.status, kept.status) == ("failed", "finished")
     assert "ends before the run's last step. Delete results/runs" in lost.reason
     assert set(read_tables([OUT / "results.csv.gz"])["seed"]) == {2}
+
+
+@pytest.mark.parametrize("content", [b"others", None])
+def test_a_run_with_damaged_weights_is_scored_and_named(content):
+    study = plan(part())
+    folder = finish(study.runs[0])
+    write_record(folder.done_file, folder.done().model_copy(update={"weights_sha256": "0" * 64}))
+    if content:
+        folder.weights_file.write_bytes(content)
+    collect(planned_manifest(study), OUT)
+    results = load_results(OUT)
+    assert len(results.scores()) == 1 and str(folder.weights_file) in damaged(results)[0].text
 
 
 def test_manifest_format_1_still_opens():

@@ -3,12 +3,15 @@
 import json
 import os
 import signal
+import time
 from contextlib import chdir
+from hashlib import md5
 
 import pytest
 
 from emix.envs.grid import predator_prey
 from emix.study.plan import plan_study
+from emix.training.folder import RunFolder
 from tests.study.support import PREY, document, finish, part
 from tests.workflow.support import Folder, trained
 
@@ -28,6 +31,13 @@ class Mine(VDN):
         if Path("slowly").exists():
             time.sleep(0.5)
         return super().update(*arguments)
+"""
+MEETING = """
+onstart:
+    import time
+    Path(STUDY).touch()
+    while not Path("other" if STUDY == "mine" else "go").exists():
+        time.sleep(0.1)
 """
 
 
@@ -64,6 +74,17 @@ def test_stopped_and_killed_study_resumes_to_the_same_bytes(tmp_path):
     (progress,) = folder.read("results/runs/*/*/*/progress.json").values()
     saved = json.loads(progress)["step"]
 
+    # DVC alone is told to stop. The output ends only when all that it started has ended too.
+    process = folder.start("dvc", "repro", "train")
+    folder.wait_for_step(process, saved)
+    process.terminate()
+    assert "The same command resumes" in process.communicate(timeout=300)[0]
+    (run,) = folder.path.glob("results/runs/*/*/*")
+    while RunFolder(run).is_running():
+        time.sleep(0.1)
+    assert RunFolder(run).done() is None
+    saved = RunFolder(run).progress().step
+
     process = folder.start("dvc", "repro", "train")
     folder.wait_for_step(process, saved)
     os.killpg(process.pid, signal.SIGKILL)
@@ -73,7 +94,6 @@ def test_stopped_and_killed_study_resumes_to_the_same_bytes(tmp_path):
     folder.run("dvc", "repro", "train")
     (log,) = folder.read("results/logs/*/*/*.log").values()
     assert f"Resuming from step {saved:,}".encode() in log
-    (run,) = folder.path.glob("results/runs/*/*/*")
     assert "byte for byte" in folder.run("emix", "verify", run, "--trust")
 
 
@@ -81,6 +101,7 @@ def test_dvc_follows_a_users_file_and_the_choice_of_study(tmp_path):
     params = document(part(["vdn", "mine:Mine"]), **TINY)
     params["studies"]["more"] = document(part(["vdn"], seeds=[1, 2]), **TINY)["studies"]["mine"]
     folder = with_my_algorithm(tmp_path, params)
+    folder.run("dvc", "config", "cache.type", "hardlink")
     assert len(trained(folder.run("dvc", "repro", "train"))) == 2
 
     folder.edit("mine.py", "version = 1", "version = 22")
@@ -90,8 +111,32 @@ def test_dvc_follows_a_users_file_and_the_choice_of_study(tmp_path):
     assert trained(folder.run("dvc", "repro", "train")) == [f"vdn on {PREY}, seed 2"]
     assert "results/reports/more" in folder.run("dvc", "stage", "list")
 
+    # No file that DVC had stored was written in place, through its link.
+    for path in folder.path.glob(".dvc/cache/files/md5/*/*"):
+        assert md5(path.read_bytes()).hexdigest() == path.parent.name + path.stem
+
     assert "Deleted 1 run" in folder.run("emix", "prune", "--delete")
     assert len(folder.read("results/runs/*/*/*/done.json")) == 3
+
+
+def test_two_studies_at_once_train_a_shared_run_once(tmp_path):
+    params = document(part(["vdn", "iql"]), **TINY)
+    params["studies"]["other"] = document(part(["iql", "vdn"]), **TINY)["studies"]["mine"]
+    folder = Folder.new(tmp_path / "study", params)
+    # Both plan first. Then one trains the runs, and only then does the other start its jobs for them.
+    with (folder.path / "Snakefile").open("a") as snakefile:
+        snakefile.write(MEETING)
+    processes = [
+        folder.start("snakemake", "runs", "--cores", "1", "--config", f"study={name}")
+        for name in params["studies"]
+    ]
+    first = processes[0].communicate()[0]
+    made = {path: path.stat().st_ino for path in folder.path.glob("results/runs/*/*/*/[dw]*")}
+    (folder.path / "go").touch()
+    second = processes[1].communicate()[0]
+    assert [process.returncode for process in processes] == [0, 0], first + second
+    assert len(trained(second)) == 2 and len(made) == 4
+    assert {path: path.stat().st_ino for path in made} == made
 
 
 def test_a_question_adds_seeds_through_a_kill_and_dvc_can_be_held_to_one_core(tmp_path):

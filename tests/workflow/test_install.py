@@ -55,7 +55,7 @@ def test_conda_gets_every_pin_once(tmp_path, installer):
     folder.run("bash", "run.sh")
     folder.run("bash", "run.sh", "--config", "study=smoke")
     conda, pip = pins()
-    _, install, pip_install, editable, first, second = calls(folder)
+    _, install, pip_install, _, editable, first, second = calls(folder)
     assert install.startswith(f"{installer} install") and install.endswith(" ".join(["conda-forge", *conda]))
     assert pip_install == " ".join(["python -m pip install", *pip])
     assert editable.endswith("--editable .")

@@ -9,7 +9,7 @@ from emix.sources import PACKAGE_ROOT, code_and_data, module_file
 from emix.study import resources as job_needs
 from emix.study.runs import LOGS, REPORTS
 from emix.study.session import EMIX, Session, done_files, emix_command, link_package
-from emix.study.watch import Watch
+from emix.study.watch import Watch, dvc_and_its_shells
 from emix.training.identity import RUNS
 from emix.training.memory import memory_present
 
@@ -42,6 +42,10 @@ def on_the_game(wildcards):
     return USE_CONDA and "run" in wildcards.keys() and run_of(wildcards).config.backend == "sc2"
 
 
+def on_a_gpu(wildcards):
+    return run_of(wildcards).config.settings["device"] == "cuda"
+
+
 def environment_of(wildcards):
     """Only StarCraft II needs an environment of its own. Other jobs stay in Snakemake's, from environment.yml."""
     return str(project_file("workflow/envs/sc2.yaml")) if on_the_game(wildcards) else None
@@ -67,6 +71,7 @@ def runs_added_by(question):
     return runs
 
 
+CALLERS = dvc_and_its_shells() if workflow.is_main_process else []
 USE_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 with plain_errors():
@@ -95,12 +100,13 @@ onstart:
         workflow.scheduler.job_rate_limiter = None
         with plain_errors():
             session.require_machine()
-        if "mem_mb" not in workflow.global_resources:
-            workflow.register_resource("mem_mb", memory_present() >> 20)
+        # Snakemake counts a resource only if it has a limit. Every run on a GPU takes the first one that it sees.
+        for resource, limit in {"mem_mb": memory_present() >> 20, "gpu": 1}.items():
+            if resource not in workflow.global_resources:
+                workflow.register_resource(resource, limit)
     if USE_CONDA:
         link_package()
-    if session.to_train:
-        watch.start()
+    watch.start(prints=bool(session.to_train), stops_with=CALLERS)
 
 
 onsuccess:
@@ -116,10 +122,9 @@ onsuccess:
 onerror:
     watch.stop()
     session.finish()
-    status = session.status()
     if watch.interrupted:
         say("Stopped. The same command resumes.")
-    elif session.to_train and not all(state.done for _, state in status.runs) and session.report_the_finished():
+    elif session.report_the_finished():
         say(f"{PAGE} reports the finished runs, and names the others.")
-    print(*status.failures(), sep="\n", file=sys.stderr)
+    print(*session.status().failures(), sep="\n", file=sys.stderr)
     say(session.progress())

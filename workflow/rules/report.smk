@@ -62,6 +62,7 @@ rule report:
     params:
         emix=EMIX,
         arguments=session.report_arguments(),
+        notebooks=[word for path in session.plan.notebooks for word in ("--notebook", path)],
         fidelity=["--fidelity", *FIDELITY] if FIDELITY else [],
         replays=["--replays", f"{OUT}/replays"] if REPLAYS else [],
     message:
@@ -69,4 +70,5 @@ rule report:
     conda:
         environment_of
     shell:
-        "{params.emix} report {params.arguments:q} {params.fidelity:q} {params.replays:q} >{log:q} 2>&1"
+        "{params.emix} report {params.arguments:q} {params.notebooks:q} {params.fidelity:q} {params.replays:q} "
+        ">{log:q} 2>&1"

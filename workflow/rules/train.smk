@@ -1,8 +1,9 @@
 # A run's folder is named after its settings and its code, so the rule needs no inputs. Only done.json is
-# declared, because Snakemake deletes the outputs of a failed job, and the checkpoints must stay.
+# declared, because Snakemake deletes the outputs of a failed job, and the checkpoints must stay. Without
+# `update`, it would also delete the done.json that another study has just written for a run that they share.
 rule train:
     output:
-        f"{RUNS}/{{run}}/done.json",
+        update(f"{RUNS}/{{run}}/done.json"),
     log:
         f"{LOGS}/{{run}}.log",
     params:
@@ -17,7 +18,8 @@ rule train:
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
-        gpu=lambda wildcards: int(run_of(wildcards).config.settings["device"] == "cuda"),
+        gpu=lambda wildcards: int(on_a_gpu(wildcards)),
+        gpu_model=lambda wildcards: session.gpu_model if on_a_gpu(wildcards) else None,
     conda:
         environment_of
     # --wait: a job can outlive a killed Snakemake, and still hold the folder.

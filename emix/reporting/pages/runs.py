@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from emix.api import Results
 from emix.files import parse_yaml
-from emix.reporting.display import Element, conclusion, heading
+from emix.reporting.display import Element, cautions, conclusion, heading
 from emix.reporting.provenance import planned_runs, settings_text
 from emix.reporting.score_tables import steps_cell
 from emix.reporting.tables import Cell, Table
@@ -46,6 +46,14 @@ def absent(results: Results) -> Table | str:
     if results.manifests:
         return "None: every planned run finished and is scored."
     return "None in the tables. They came without a study's manifest, so what was planned is not known."
+
+
+def damaged(results: Results) -> list[Element]:
+    runs = [run for run in planned_runs(results) if run.status == "finished" and run.reason]
+    return cautions(
+        f"{run.algorithm} on {run.task}, seed {run.seed} is scored, but cannot be played. {run.reason}"
+        for run in runs
+    )
 
 
 def inventory(results: Results) -> Table:

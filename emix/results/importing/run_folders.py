@@ -31,10 +31,9 @@ def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
     if changes := switched(config["algorithm"], settings):
         labels |= {"base": config["algorithm"], "changes": changes_text(changes)}
     curves: dict[str, dict[int, float]] = {}
-    for step, metric, value in RunFolder(folder).metrics(finished=labels["status"] == "finished"):
+    run, steps = RunFolder(folder), settings.get("steps")
+    is_finished = labels["status"] == "finished"
+    rows = run.whole_metrics(steps if isinstance(steps, int) else 0) if is_finished else run.metrics()
+    for step, metric, value in rows:
         curves.setdefault(metric, {})[step] = value
-    if labels["status"] == "finished" and not curves:
-        raise EmixError(
-            f"{folder} is damaged: the run has finished, but its metrics.csv is empty or missing."
-        )
     return LoggedRun(str(folder), labels, curves, settings)
