@@ -14,7 +14,7 @@ options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
 # %%
 report = open_report(paths, **options)
 pooled = aggregates.aggregate(report.compared, report.baseline)
-show([each.conclusion() for each in pooled], otherwise="no run of a compared algorithm has finished.")
+show(aggregates.conclusions(pooled), otherwise="no run of a compared algorithm has finished.")
 
 # %% [markdown]
 # ## Estimates

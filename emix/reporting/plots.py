@@ -79,9 +79,7 @@ def seeds_dot(label: str, group: Group, scores: Floats) -> Dot:
 
 def score_dots(rows: Sequence[Dot], group: Group) -> Figure:
     """`group` gives the task, the metric and the source."""
-    caption = (
-        f"Large dot: mean of n seeds. Bar: 95% t interval, given two. Small dots: seeds. {source(group)}"
-    )
+    caption = f"Large dot: mean of n seeds. Bar: 95% t interval. Small dots: seeds. {source(group)}"
     limits = PERCENT if group.metric == WIN_RATE else None
     return dots(group.task, rows, f"Final {METRIC_LABELS[group.metric].lower()}", caption, limits=limits)
 

@@ -152,6 +152,14 @@ def aggregate(groups: Sequence[Group], baseline: str) -> list[Aggregate]:
     ]
 
 
+def conclusions(found: Sequence[Aggregate]) -> list[Element]:
+    """A pool in which some algorithm has a single seed concludes nothing, unless there is no other."""
+    sound = [
+        each for each in found if all(len(g.runs) > 1 for own in each.pool.members.values() for g in own)
+    ]
+    return [each.conclusion() for each in sound or found]
+
+
 def not_pooled(groups: Sequence[Group], found: Sequence[Aggregate]) -> list[Element]:
     pooled = {(group.scope, group.task) for each in found for group in each.groups}
     left = ", ".join(dict.fromkeys(g.task for g in scored(groups) if (g.scope, g.task) not in pooled))

@@ -10,6 +10,7 @@ from emix.reporting.score_tables import FINDING_TONES, by_task_and_algorithm
 from emix.reporting.tables import Cell, Table
 from emix.results.comparisons import Comparison
 from emix.results.groups import IDENTITY, Group
+from emix.results.names import WIN_RATE
 from emix.stats.ranks import ALPHA, seeds_to_reject, smallest_p
 from emix.wording import counted, listed, p_value
 
@@ -27,7 +28,9 @@ def summary(comparisons: Mapping[Group, Comparison]) -> Element | None:
         "untestable": "have too few seeds for any outcome to be significant",
     }
     counts = [
-        f"{findings[key]} {text}" for key, text in words.items() if findings[key] or key in FINDING_TONES
+        f"{findings[key] or 'none'} {text}"
+        for key, text in words.items()
+        if findings[key] or key in FINDING_TONES
     ]
     baseline = next(iter(comparisons.values())).baseline.label
     return conclusion(
@@ -46,9 +49,11 @@ def u_table(groups: Sequence[Group], comparisons: Mapping[Group, Comparison]) ->
         p_values = f"p {p_value(pair.p)}\nadjusted {p_value(pair.p_holm)}"
         return Cell(f"{pair.u:g} / {pair.pairs}", p_values, FINDING_TONES.get(pair.finding, ""))
 
+    score = "win rates" if groups[0].metric == WIN_RATE else "returns"
+    baseline = next(iter(tested.values())).baseline.label
     rows = [(*group.identity, pair.u, pair.pairs, pair.p, pair.p_holm) for group, pair in tested.items()]
     return Table(
-        f"Mann-Whitney U against {next(iter(tested.values())).baseline.label} ({groups[0].scope.label})",
+        f"Mann-Whitney U against {baseline}: {score} ({groups[0].scope.label})",
         by_task_and_algorithm(list(tested), cell),
         f"U out of n × m pairs of seeds; half means no difference. Shaded: Holm-adjusted p ≤ {ALPHA}.",
         pd.DataFrame(rows, columns=[*IDENTITY, "u", "pairs", "p", "p_holm"]),
