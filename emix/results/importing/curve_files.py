@@ -7,6 +7,7 @@ import numpy as np
 from emix.envs.tasks import map_names
 from emix.errors import EmixError
 from emix.files import read_json
+from emix.results.importing import numbers
 from emix.results.importing.logged_run import Hints, LoggedRun, checked_whole, finite
 from emix.results.importing.marl_eval import entries_of, read_marl_eval
 from emix.results.importing.run_names import seeds_of
@@ -79,5 +80,12 @@ def _pairs(points: object, origin: str) -> dict[int, float]:
         isinstance(each, list) and len(each) in (2, 3) for each in points
     ):
         raise EmixError(f"{origin} should be a list of [step, value] or of [wall time, step, value].")
-    curve = {checked_whole(f"step in {origin}", step): finite(value) for *_, step, value in points}
+    curve = {checked_whole(f"step in {origin}", step): finite(_number(value)) for *_, step, value in points}
     return {step: value for step, value in curve.items() if value is not None}
+
+
+def _number(value: object) -> object:
+    """JSON has no NaN, so some writers put it, or all their numbers, in quotes."""
+    return (
+        value if not isinstance(value, str) or (exact := numbers.exact(value, ".")) is None else float(exact)
+    )

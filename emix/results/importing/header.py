@@ -122,7 +122,7 @@ def _spread(
             return of(column, numbered)
     if "metric" not in hints.labels and places:
         # RLlib logs hundreds of columns: times, lists, and numbers that are not finite.
-        is_rllibs = "training_iteration" in headings
+        is_rllibs = "trainingiteration" in map(plain, headings)
         known = [place for place in places if is_known_metric(headings[place])]
         if "metric" in missing or known:
             return of("metric", known if is_rllibs else places)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from emix.errors import EmixError
+from emix.results.importing import numbers
 from emix.results.importing.logged_run import Hints
 from emix.results.importing.run_names import named_seed, seeds_of, without_seed
 
@@ -23,7 +24,7 @@ def wandb_chart(
             curves[place] = run.removeprefix("Name: "), metric
     for place, (run, _) in curves.items():
         copies = [headings.index(name) for end in COPIES if (name := headings[place] + end) in headings]
-        if any(row[copy] != row[place] for row in rows for copy in copies if max(copy, place) < len(row)):
+        if any(_differ([row[n] for n in (place, *copies) if n < len(row)]) for row in rows):
             raise EmixError(f"{where}: {run[:80]!r} is a mean over several runs. Export the chart ungrouped.")
     runs = sorted({run for run, _ in curves.values()})
     if "seed" in hints.labels and len(runs) > 1:
@@ -44,3 +45,7 @@ def wandb_chart(
             f"{where}: two of its curves would be one run's. Export one algorithm and metric at a time."
         )
     return list(curves), spread
+
+
+def _differ(cells: Sequence[str]) -> bool:
+    return any(len({numbers.exact(cell, mark) for cell in cells} - {None}) > 1 for mark in ".,")
