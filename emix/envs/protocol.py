@@ -5,9 +5,41 @@ Axes: B episodes played side by side, N agents and A actions.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A stretch of a vector that holds `count` units, one after another, with `size` entries each."""
+
+    start: int
+    count: int
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.count * self.size
+
+    def of(self, vectors: Any) -> Any:
+        """Cut the units out of an array or a tensor: [..., its size] gives [..., count, size]."""
+        return vectors[..., self.start : self.end].reshape(*vectors.shape[:-1], self.count, self.size)
+
+
+@dataclass(frozen=True)
+class EntityLayout:
+    """Which entries describe which unit. The block of one that is dead or unseen is all zeros."""
+
+    obs_own: tuple[int, ...]  # the indices of all entries outside the two below: moves, health, type
+    obs_enemies: Blocks  # by id
+    obs_allies: Blocks  # by id, without the agent itself
+    # None if the state is the observations joined.
+    state_allies: Blocks | None
+    state_enemies: Blocks | None
+    # This action plus j attacks enemy j, or from a healer heals ally j. The actions before it have no target.
+    first_target_action: int
 
 
 @dataclass(frozen=True)
@@ -20,6 +52,11 @@ class EnvSpec:
     has_wins: bool = False
     # How many entries at the end of the state hold the last joint action, which COMA leaves out.
     state_action_size: int = 0
+    entities: EntityLayout | None = None
+
+    def to_record(self) -> dict[str, Any]:
+        """Return what a task's definition stores. The entities follow from the rest of a definition."""
+        return {name: value for name, value in vars(self).items() if name != "entities"}
 
 
 class EpisodeLostError(RuntimeError):

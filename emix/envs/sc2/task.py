@@ -1,12 +1,12 @@
 """The family of SMAC's maps on the real game. Defining a task needs neither the game nor smac."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from emix.envs.battle.env_args import EnvArgs, parse_env_args
 from emix.envs.battle.interface.layout import layout_of, spec_of
-from emix.envs.battle.scenario import built_in_maps, read_scenario
+from emix.envs.battle.scenario import Scenario, built_in_maps, read_scenario
 from emix.envs.protocol import EnvSpec
 from emix.envs.sc2.env import StarCraftEnv
 from emix.envs.sc2.install import require_game, require_packages
@@ -27,18 +27,19 @@ class Definition(Record):
 
 def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     env_args = parse_env_args(options)
-    scenario = read_scenario(built_in_maps()[reference]).model_copy(update={"env_args": env_args})
+    scenario = _scenario(reference, env_args)
     return reference, {
         "map_name": reference,
         "game_version": _game_version(options.get("game_version")),
         "env_args": env_args.model_dump(),
         "max_reward": layout_of(scenario).max_reward,
-        "spec": asdict(spec_of(scenario)),
+        "spec": spec_of(scenario).to_record(),
     }
 
 
 def env_spec(definition: Mapping[str, Any]) -> EnvSpec:
-    return _parse(definition).spec
+    task = _parse(definition)
+    return replace(task.spec, entities=spec_of(_scenario(task.map_name, task.env_args)).entities)
 
 
 def max_capacity(definition: Mapping[str, Any]) -> int:
@@ -53,11 +54,17 @@ def open_env(definition: Mapping[str, Any], capacity: int) -> StarCraftEnv:
     version = require_game([task.map_name], task.game_version)
     require_packages()
     arguments = {**task.env_args.model_dump(), "map_name": task.map_name, "game_version": task.game_version}
-    return StarCraftEnv(task.spec, arguments, task.max_reward, version)
+    return StarCraftEnv(env_spec(definition), arguments, task.max_reward, version)
 
 
 def _parse(definition: Mapping[str, Any]) -> Definition:
     return parse(Definition, definition, "The task's definition")
+
+
+def _scenario(map_name: str, env_args: EnvArgs) -> Scenario:
+    if map_name not in built_in_maps():
+        raise unknown_name("SMAC map", map_name, built_in_maps())
+    return read_scenario(built_in_maps()[map_name]).model_copy(update={"env_args": env_args})
 
 
 def _game_version(given: object) -> str | None:

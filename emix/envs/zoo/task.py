@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -66,7 +65,7 @@ def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, A
         "digest": digest,
         "team_reward": ours.team_reward,
         "has_state": has_state,
-        "spec": asdict(spec),
+        "spec": spec.to_record(),
     }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from emix.envs.battle.scenario import Group, Scenario, type_names
-from emix.envs.protocol import EnvSpec
+from emix.envs.protocol import Blocks, EntityLayout, EnvSpec
 
 NO_OP, STOP_ACTION, FIRST_MOVE, FIRST_TARGET = 0, 1, 2, 6
 SIGHT_RANGE = 9.0
@@ -65,14 +65,14 @@ def spec_of(scenario: Scenario) -> EnvSpec:
     ally_block = 4 + args.obs_all_health * ally_health + layout.type_bits
     ally_block += args.obs_last_action * layout.n_actions
     own_block = (args.obs_all_health or args.obs_own_health) * ally_health + layout.type_bits
-    obs_size = 4 + 8 * args.obs_pathing_grid + n_enemies * enemy_block + (n_agents - 1) * ally_block
-    obs_size += own_block + 2 * args.obs_timestep_number  # SMAC puts a stray 0 before the time
+    obs_enemies = Blocks(4 + 8 * args.obs_pathing_grid, n_enemies, enemy_block)
+    obs_allies = Blocks(obs_enemies.end, n_agents - 1, ally_block)
+    obs_size = obs_allies.end + own_block + 2 * args.obs_timestep_number  # SMAC puts a 0 before the time
 
     actions_size = args.state_last_action * n_agents * layout.n_actions
-    state_size = n_agents * (3 + ally_health + layout.type_bits)
-    state_size += (
-        n_enemies * (2 + enemy_health + layout.type_bits) + actions_size + args.state_timestep_number
-    )
+    state_allies = Blocks(0, n_agents, 3 + ally_health + layout.type_bits)
+    state_enemies = Blocks(state_allies.end, n_enemies, 2 + enemy_health + layout.type_bits)
+    state_size = state_enemies.end + actions_size + args.state_timestep_number
     ends_with_actions = not (args.obs_instead_of_state or args.state_timestep_number)
     return EnvSpec(
         n_agents=n_agents,
@@ -82,4 +82,12 @@ def spec_of(scenario: Scenario) -> EnvSpec:
         episode_limit=scenario.episode_limit,
         has_wins=True,
         state_action_size=actions_size if ends_with_actions else 0,
+        entities=EntityLayout(
+            obs_own=(*range(obs_enemies.start), *range(obs_allies.end, obs_size)),
+            obs_enemies=obs_enemies,
+            obs_allies=obs_allies,
+            state_allies=None if args.obs_instead_of_state else state_allies,
+            state_enemies=None if args.obs_instead_of_state else state_enemies,
+            first_target_action=FIRST_TARGET,
+        ),
     )
