@@ -6,16 +6,20 @@ from typing import Any
 
 from emix.envs.battle.smac_env import SingleBattle
 from emix.envs.single import SingleEnv
+from emix.envs.smacv2.smac_env import SingleSmacv2
 from emix.envs.tasks import find_task
 from emix.errors import EmixError
+
+SINGLE_CLASSES: dict[str, type[SingleEnv]] = {"battle": SingleBattle, "smacv2": SingleSmacv2}
 
 
 def make_env(
     task: str | os.PathLike[str] | None = None, seed: int | None = None, **env_args: Any
 ) -> SingleEnv:
-    """Return one environment of `task`: a map's name, a map file or a grid task's name.
+    """Return one environment of `task`: a map file, or the name of a map, an SMACv2 scenario or a grid task.
 
-    `env_args` are the task's settings. A battle takes the keys of PyMARL's `sc2.yaml`, `map_name` included.
+    `env_args` are the task's settings. A battle takes the keys of PyMARL's `sc2.yaml`, `map_name` included,
+    and a scenario those of SMACv2's configs.
     """
     map_name = env_args.pop("map_name", None)
     reference = task or map_name
@@ -26,4 +30,4 @@ def make_env(
     if seed is not None and (not isinstance(seed, Integral) or isinstance(seed, bool) or seed < 0):
         raise EmixError(f"The seed should be None or a whole number from 0, not {seed!r}.")
     found = find_task(os.fspath(reference), options=env_args)
-    return (SingleBattle if found.family == "battle" else SingleEnv)(found, seed)
+    return SINGLE_CLASSES.get(found.family, SingleEnv)(found, seed)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol, cast
 
 from emix.envs.protocol import BatchEnv, EnvSpec
+from emix.envs.smacv2.names import SCENARIOS, is_smacv2, scenario_in
 from emix.errors import EmixError, unknown_name
 from emix.schema import Name, Record
 
@@ -16,6 +17,7 @@ BACKENDS: tuple[Backend, ...] = ("sim", "sc2")
 # Imported on use, so that a task needs only its own family's packages.
 FAMILY_MODULES = {
     "battle": "emix.envs.battle.task",
+    "smacv2": "emix.envs.smacv2.task",
     "sc2": "emix.envs.sc2.task",
     "predator_prey": "emix.envs.grid.predator_prey",
     "stag_hunt": "emix.envs.grid.stag_hunt",
@@ -43,7 +45,7 @@ class Task(Record):
     """Everything that defines a task, as a run's `config.json` stores it."""
 
     name: Name
-    family: Literal["battle", "sc2", "predator_prey", "stag_hunt", "pettingzoo"]
+    family: Literal["battle", "smacv2", "sc2", "predator_prey", "stag_hunt", "pettingzoo"]
     definition: dict[str, Any]
 
     @property
@@ -54,6 +56,11 @@ class Task(Record):
     def source(self) -> str:
         """Where its figures come from, in words."""
         return {"sc2": "StarCraft II", "pettingzoo": "PettingZoo"}.get(self.family, "the simulator")
+
+    @property
+    def base_name(self) -> str:
+        """Its name without the changed settings that an SMACv2 task's name ends in."""
+        return scenario_in(self.name) if is_smacv2(self.name) else self.name
 
     @property
     def runs_user_code(self) -> bool:
@@ -68,13 +75,15 @@ class Task(Record):
 
 
 def find_task(reference: str, backend: str = "sim", options: Mapping[str, Any] | None = None) -> Task:
-    """Resolve a map's name, a map file, a grid task's name or `pettingzoo:module`."""
+    """Resolve a map's or an SMACv2 scenario's name, a map file, a grid task's name or `pettingzoo:module`."""
     if backend not in BACKENDS:
         raise unknown_name("backend", backend, BACKENDS)
     family = _family_of(reference)
     if backend == "sc2":
-        if reference not in map_names():
-            raise EmixError(f"StarCraft II plays only SMAC's maps, not {reference!r}. Use the backend sim.")
+        if reference not in map_names() and family != "smacv2":
+            raise EmixError(
+                f"StarCraft II plays only SMAC's maps and SMACv2, not {reference!r}. Use the backend sim."
+            )
         family = "sc2"
     name, definition = _family(family).define(reference, options or {})
     return Task.model_validate({"name": name, "family": family, "definition": definition})
@@ -91,7 +100,9 @@ def _family_of(reference: str) -> str:
         return "pettingzoo"
     if reference in map_names() or reference.endswith((".yaml", ".yml")):
         return "battle"
-    raise unknown_name("task", reference, [*map_names(), *GRID_TASK_EXAMPLES])
+    if is_smacv2(reference):
+        return "smacv2"
+    raise unknown_name("task", reference, [*map_names(), *SCENARIOS, *GRID_TASK_EXAMPLES])
 
 
 def _family(name: str) -> Family:

@@ -66,7 +66,7 @@ def hit_and_run(env: BattleEnv, generator: np.random.Generator) -> Act:
     """Shoot the weakest enemy in range when loaded and safe. Otherwise run laps round the map."""
     safe, far, lap_radius = 3.0, 5.0, 10.0
     allies, enemies = _armies(env)
-    middle = complex(*env.scenario.size) / 2
+    middle = complex(env.battles[0].width, env.battles[0].height) / 2
 
     def act() -> Array:
         here, distances = _places(allies), _distances(allies, enemies)
@@ -101,7 +101,7 @@ def alternating_fire(env: BattleEnv, generator: np.random.Generator) -> Act:
 
 def _armies(env: BattleEnv) -> tuple[Array, Array]:
     units = env.battles["units"]
-    return units[:, : env.spec.n_agents], units[:, env.spec.n_agents : len(env.unit_names)]
+    return units[:, : env.spec.n_agents], units[:, env.spec.n_agents : env.n_units]
 
 
 def _places(units: Array) -> Array:

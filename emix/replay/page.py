@@ -1,6 +1,7 @@
 """Play a trained policy and write its episodes as one HTML page."""
 
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +82,8 @@ def _record(policy: Policy, env: BatchEnv, scene: Scene, seeds: list[int]) -> li
         live[:] = env.running
 
     policy.play(env, np.array(seeds, np.uint64), on_step)
-    for episode, won, terminated in zip(episodes, env.won, env.terminated, strict=True):
+    for slot, (episode, won, terminated) in enumerate(zip(episodes, env.won, env.terminated, strict=True)):
+        episode["cast"] = list(map(asdict, scene.cast(slot)))
         ended = "lost" if env.spec.has_wins else "finished"
         episode["ending"] = "won" if won else ended if terminated else "time limit"
     return episodes

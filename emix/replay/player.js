@@ -1,7 +1,7 @@
 "use strict";
 // Draws the replay that scenes.py describes. Time is counted in steps, and may fall between two frames.
 const byId = (id) => document.getElementById(id);
-const { terrain, cast, episodes, isGrid } = JSON.parse(byId("replay").textContent);
+const { terrain, episodes, isGrid } = JSON.parse(byId("replay").textContent);
 const canvas = document.querySelector("canvas");
 const pen = canvas.getContext("2d");
 const GROUND = { ".": "#eef0e9", c: "#c9c2b0", "#": "#868b93" };
@@ -9,10 +9,10 @@ const ALLY = "#0072b2", ENEMY = "#d55e00", LIFE = "#009e73", SHIELD = "#56b4e9";
 const SHOT_STEPS = 0.6; // how long a shot stays in view
 const VIEW_MARGIN = 3; // cells round the action
 
-let frames, view, time = 0, playing = false, lastTick = null;
+let cast, frames, view, time = 0, playing = false, lastTick = null;
 
 // The shortest start of a name that tells it from the others.
-const names = [...new Set(cast.map((actor) => actor.name))];
+const names = [...new Set(episodes.flatMap(({ cast }) => cast.map((actor) => actor.name)))];
 function initials(name) {
   let size = 1;
   while (size < 4 && names.some((other) => other !== name && other.startsWith(name.slice(0, size)))) size++;
@@ -140,7 +140,7 @@ function setPlaying(value) {
 }
 
 function showEpisode(index) {
-  frames = episodes[index].frames;
+  ({ cast, frames } = episodes[index]);
   view = viewOf(frames);
   time = 0;
   byId("scrubber").max = frames.length - 1;

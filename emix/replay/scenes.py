@@ -1,10 +1,11 @@
-"""What the page draws: a board, a cast, and one frame per step. Battles and grid tasks share this form.
+"""What the page draws: a board, and for each episode a cast and one frame per step.
 
-A frame lists each of the cast as [x, y, life, shield], with y to the north and life 0 once it is gone, and
-the step's shots as [source, target, when], where `when` runs from 0 to 1 through the step.
+Battles and grid tasks share this form. A frame lists each of the cast as [x, y, life, shield], with y to the
+north and life 0 once it is gone, and the step's shots as [source, target, when], where `when` runs from 0
+to 1 through the step.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from emix.envs.battle.env import BattleEnv
@@ -24,6 +25,8 @@ class Actor:
 class Scene(Protocol):
     def stage(self) -> dict[str, Any]: ...
 
+    def cast(self, slot: int) -> list[Actor]: ...
+
     def frame(self, slot: int) -> dict[str, Any]: ...
 
 
@@ -32,20 +35,22 @@ class BattleScene:
         self.env = env
 
     def stage(self) -> dict[str, Any]:
+        return {"terrain": self.env.terrain, "isGrid": False}
+
+    def cast(self, slot: int) -> list[Actor]:
         cast = []
-        for index, name in enumerate(self.env.unit_names):
-            kind = self.env.scenario.units[name]
+        for index, (name, kind) in enumerate(self.env.roster(slot)):
             weapon = "heal" if kind.weapon is None else "missile" if kind.weapon.missile_speed else "instant"
             cast.append(
                 Actor(name, index >= self.env.spec.n_agents, kind.radius, kind.life, kind.shield, weapon)
             )
-        return {"terrain": self.env.scenario.terrain, "cast": list(map(asdict, cast)), "isGrid": False}
+        return cast
 
     def frame(self, slot: int) -> dict[str, Any]:
-        loops = self.env.scenario.env_args.step_mul
+        loops = self.env.args.step_mul
         began = self.env.battles[slot].loop - loops
         units, shots, listed = [], [], self.env.units(slot)
-        # In the cast's order, which all episodes share.
+        # In the cast's order.
         for unit in listed[listed["roster_id"].argsort()]:
             life, shield = (max(round(unit.life), 1), round(unit.shield)) if unit.life > 0 else (0, 0)
             units.append([round(float(unit.x), 2), round(float(unit.y), 2), life, shield])
@@ -60,9 +65,12 @@ class GridScene:
         self.env = env
 
     def stage(self) -> dict[str, Any]:
-        size, predators, prey = self.env.frame(0)
-        cast = [Actor("predator", False, 0.4)] * len(predators) + [Actor("prey", True, 0.28)] * len(prey)
-        return {"terrain": ["." * size] * size, "cast": list(map(asdict, cast)), "isGrid": True}
+        size, *_ = self.env.frame(0)
+        return {"terrain": ["." * size] * size, "isGrid": True}
+
+    def cast(self, slot: int) -> list[Actor]:
+        _, predators, prey = self.env.frame(slot)
+        return [Actor("predator", False, 0.4)] * len(predators) + [Actor("prey", True, 0.28)] * len(prey)
 
     def frame(self, slot: int) -> dict[str, Any]:
         size, predators, prey = self.env.frame(slot)

@@ -49,7 +49,7 @@ def resolve_run(
     for group in settings_class.groups:
         values |= PROTOCOLS[protocol]["groups"].get(group, {})
     by_task = PROTOCOLS[protocol].get("tasks", {})
-    values |= by_task.get(found.name, by_task.get(found.family, {}))
+    values |= by_task.get(found.base_name, by_task.get(found.family, {}))
     values |= own
     source = f"Settings of {algorithm}"
     if "test_interval" not in values:

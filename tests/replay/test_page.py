@@ -15,7 +15,7 @@ from emix.training.policy import load_policy
 from tests.training.support import tiny_run
 
 
-@pytest.fixture(scope="module", params=["2s3z", "predator_prey_easy"])
+@pytest.fixture(scope="module", params=["2s3z", "terran_5_vs_5", "predator_prey_easy"])
 def run(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("run")
     tiny_run(path, "vdn", request.param, steps=300)
@@ -50,12 +50,14 @@ def test_every_wound_of_a_marine_has_its_shot():
     assert hits.tolist() == [8, 8, 8, 0, 0, 0]
 
 
-def test_each_of_the_cast_keeps_its_place_however_the_enemies_are_listed():
-    env = find_task("2s3z").open(8)
+@pytest.mark.parametrize("task", ["2s3z", "protoss_5_vs_5"])
+def test_each_of_the_cast_keeps_its_place_however_the_enemies_are_listed(task):
+    env = find_task(task).open(8)
     env.reset(np.arange(8, dtype=np.uint64))
     scene = BattleScene(env)
-    whole = [[actor["life"], actor["shield"]] for actor in scene.stage()["cast"]]
-    assert all([unit[2:] for unit in scene.frame(slot)["units"]] == whole for slot in range(8))
+    for slot in range(8):
+        whole = [[actor.life, actor.shield] for actor in scene.cast(slot)]
+        assert [unit[2:] for unit in scene.frame(slot)["units"]] == whole
 
 
 def test_text_from_the_run_folder_stays_text(run, tmp_path):

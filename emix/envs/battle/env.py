@@ -1,5 +1,6 @@
 """The engine and the interface, joined into a batch of battles."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from emix.compiled import kernel
 from emix.envs.battle.engine.game_loop import advance
 from emix.envs.battle.engine.spawning import spawn
 from emix.envs.battle.engine.terrain import find_routes
+from emix.envs.battle.env_args import EnvArgs
 from emix.envs.battle.interface.actions import give_orders
 from emix.envs.battle.interface.layout import spec_of
 from emix.envs.battle.interface.observations import observe
@@ -17,23 +19,22 @@ from emix.envs.battle.packing import pack
 from emix.envs.battle.placement import place_armies
 from emix.envs.battle.records import Battle, rule
 from emix.envs.battle.scenario import Scenario
+from emix.envs.battle.units import UnitType
 from emix.envs.battle.version import VERSION
-from emix.envs.protocol import BatchEnv
+from emix.envs.protocol import BatchEnv, EnvSpec
 
 Array = NDArray[Any]
 
 
 class BattleEnv(BatchEnv):
-    version = VERSION
+    """Plays packed battles, each from its roster."""
 
-    def __init__(self, scenario: Scenario, capacity: int) -> None:
-        super().__init__(spec_of(scenario), capacity)
-        self.scenario = scenario
-        allies, enemies = place_armies(scenario)
-        self.unit_names = [unit.name for unit in allies + enemies]  # by roster_id
-        self.battles = pack(scenario, allies, enemies, capacity)
+    def __init__(self, spec: EnvSpec, battles: Array, args: EnvArgs, terrain: list[str]) -> None:
+        super().__init__(spec, len(battles))
+        self.battles, self.args, self.terrain = battles, args, terrain
+        self.n_units = int(battles[0].n_units)
         self.routes = find_routes(self.battles[0])
-        self._life = self.battles["units"]["life"][:, : len(self.unit_names)]
+        self._life = self.battles["units"]["life"][:, : self.n_units]
         self._outputs = (
             self.obs,
             self.state,
@@ -44,12 +45,19 @@ class BattleEnv(BatchEnv):
             self.won,
         )
 
+    @abstractmethod
+    def roster(self, slot: int) -> list[tuple[str, UnitType]]:
+        """Return the name and the figures of each unit of the slot's episode, by roster_id."""
+
     def reset(self, seeds: NDArray[np.uint64]) -> None:
         if len(seeds) > self.capacity:
             raise ValueError(f"{len(seeds)} seeds were given for {self.capacity} slots.")
         self.battles["stream"][: len(seeds), 0] = seeds
         self.running[:] = False
         self.running[: len(seeds)] = True
+        self._start()
+
+    def _start(self) -> None:
         _play(self.battles, self.routes, np.empty((0, 0), np.int64), True, *self._outputs)
 
     def step(self, actions: NDArray[np.int64]) -> None:
@@ -58,7 +66,7 @@ class BattleEnv(BatchEnv):
 
     def units(self, slot: int) -> Array:
         """Return the records of a battle's units, allies first. They are live: writing changes the battle."""
-        return self.battles["units"][slot, : len(self.unit_names)]
+        return self.battles["units"][slot, : self.n_units]
 
     def casualties(self, slot: int) -> tuple[int, int]:
         """Return how many allies and how many enemies are dead."""
@@ -74,6 +82,22 @@ class BattleEnv(BatchEnv):
             ["health", "energy/cooldown", "rel_x", "rel_y", *["shield"] * int(layout.ally_shields), *types],
             ["health", "rel_x", "rel_y", *["shield"] * int(layout.enemy_shields), *types],
         )
+
+
+class MapEnv(BattleEnv):
+    """One of SMAC's maps or a user's, whose roster is the same in every episode."""
+
+    version = VERSION
+
+    def __init__(self, scenario: Scenario, capacity: int) -> None:
+        allies, enemies = place_armies(scenario)
+        battles = pack(scenario, allies, enemies, capacity)
+        super().__init__(spec_of(scenario), battles, scenario.env_args, scenario.terrain)
+        self.scenario = scenario
+        self._roster = [(unit.name, scenario.units[unit.name]) for unit in allies + enemies]
+
+    def roster(self, slot: int) -> list[tuple[str, UnitType]]:
+        return self._roster
 
 
 @kernel(_nrt=False)

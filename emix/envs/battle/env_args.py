@@ -1,6 +1,6 @@
 """SMAC's settings, with its names and defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -39,8 +39,14 @@ class EnvArgs(Record):
 
 
 def parse_env_args(options: Mapping[str, Any]) -> EnvArgs:
-    for key, only in FIXED.items():
+    return parse(EnvArgs, without_idle(options, FIXED, IGNORED), "The task's settings")
+
+
+def without_idle(
+    options: Mapping[str, Any], fixed: Mapping[str, Any], ignored: Sequence[str]
+) -> dict[str, Any]:
+    """Drop the options that change nothing here, and refuse another value of one that is fixed."""
+    for key, only in fixed.items():
         if str(options.get(key, only)) != str(only):
             raise EmixError(f"emix supports only {key}={only}, not {str(options[key])[:40]}.")
-    kept = {key: value for key, value in options.items() if key not in IGNORED and key not in FIXED}
-    return parse(EnvArgs, kept, "The task's settings")
+    return {key: value for key, value in options.items() if key not in ignored and key not in fixed}

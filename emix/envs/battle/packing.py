@@ -9,7 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from emix.envs.battle import records
-from emix.envs.battle.interface.layout import layout_of, type_bit
+from emix.envs.battle.env_args import EnvArgs
+from emix.envs.battle.interface.layout import SHOOT_RANGE, SIGHT_RANGE, Layout, layout_of, type_bit
 from emix.envs.battle.placement import Placed
 from emix.envs.battle.records import LOOPS_PER_SECOND, Battle, Unit
 from emix.envs.battle.scenario import BLOCKED, CLIFF, WALKABLE, Scenario
@@ -30,13 +31,9 @@ DURATIONS = (
 
 
 def pack(scenario: Scenario, allies: list[Placed], enemies: list[Placed], copies: int) -> NDArray[Any]:
-    battles = np.zeros(copies, records.BATTLE)
+    battles = without_units(layout_of(scenario), scenario.env_args, scenario.rules, scenario.terrain, copies)
     battle = battles[0]
     battle.n_allies, battle.n_units = len(allies), len(allies) + len(enemies)
-    _fill(battle.args, **scenario.env_args.model_dump())
-    _fill(battle.layout, **asdict(layout_of(scenario)))
-    _pack_rules(battle.rules, scenario.rules)
-    _pack_terrain(battle, scenario.terrain)
     order = scenario.enemy_order
     battle.enemies_hunt, battle.enemies_march = order.kind == "hunt", order.kind == "attack_move"
     if order.to:
@@ -47,11 +44,24 @@ def pack(scenario: Scenario, allies: list[Placed], enemies: list[Placed], copies
     for index, (name, x, y, rank) in enumerate(placed):
         unit, is_enemy = battle.units[index], index >= len(allies)
         _fill(unit, id=index, roster_id=index, is_enemy=is_enemy, x=x, y=y, rank=rank)
-        unit.type_bit = type_bit(scenario, name, is_enemy)
-        _pack_unit(unit, kinds[index], scenario.rules)
-        battle.damage[index, : len(kinds)] = [_damage(kinds[index].weapon, victim) for victim in kinds]
+        _fill(unit, type_bit=type_bit(scenario, name, is_enemy), sight=SIGHT_RANGE, mask_range=SHOOT_RANGE)
+        pack_unit(unit, kinds[index], scenario.rules)
+        battle.damage[index, : len(kinds)] = [damage_to(kinds[index].weapon, victim) for victim in kinds]
     battle.top_speed = battle.units["speed"].max()
     battle.roster[:] = battle.units
+    battles[1:] = battles[:1]
+    return battles
+
+
+def without_units(
+    layout: Layout, args: EnvArgs, rules: Rules, terrain: list[str], copies: int
+) -> NDArray[Any]:
+    battles = np.zeros(copies, records.BATTLE)
+    battle = battles[0]
+    _fill(battle.args, **args.model_dump(include=set(EnvArgs.model_fields)))
+    _fill(battle.layout, **asdict(layout))
+    _pack_rules(battle.rules, rules)
+    _pack_terrain(battle, terrain)
     battles[1:] = battles[:1]
     return battles
 
@@ -83,7 +93,7 @@ def _pack_terrain(battle: Battle, rows: list[str]) -> None:
     battle.has_obstacles = len(xs) != (np.ptp(xs) + 1) * (np.ptp(ys) + 1)
 
 
-def _pack_unit(unit: Unit, kind: UnitType, rules: Rules) -> None:
+def pack_unit(unit: Unit, kind: UnitType, rules: Rules) -> None:
     turn = math.radians(min(kind.turning_rate / LOOPS_PER_SECOND, 180))
     _fill(
         unit,
@@ -146,7 +156,7 @@ def _pack_healer(record: Any, healer: Healer) -> None:
     record.energy_per_loop = healer.energy_per_second / LOOPS_PER_SECOND
 
 
-def _damage(weapon: Weapon | None, victim: UnitType) -> float:
+def damage_to(weapon: Weapon | None, victim: UnitType) -> float:
     if weapon is None or (victim.moves == "air" and not weapon.hits_air):
         return -1
     return weapon.damage + sum(weapon.bonus.get(attribute, 0) for attribute in set(victim.attributes))

@@ -105,6 +105,7 @@ UNIT = _record(
     primed=bool,  # has yet to explode
     # The enemy's mind.
     marching=bool,
+    scripted=bool,  # its target is the one that SMACv2's script gave it
     march_x=float,
     march_y=float,
     chase_x=float,
@@ -134,6 +135,8 @@ UNIT = _record(
     healer=HEALER,
     # What the interface keeps.
     type_bit=int,
+    sight=float,
+    mask_range=float,
     cooldown_scale=float,
     last_action=int,
     health_before=float,  # life and shield when the step began
@@ -149,6 +152,9 @@ LAYOUT = _record(
     max_reward=float,
     playable_width=float,
     playable_height=float,
+    obs_own_pos=bool,
+    action_mask=bool,
+    pays_for_recovery=bool,
 )
 BATTLE = _record(
     loop=int,
@@ -165,6 +171,8 @@ BATTLE = _record(
     enemies_hunt=bool,
     enemies_march=bool,
     march_segment=(float, 4),
+    script_period=int,  # of SMACv2's script for the enemy, or 0 without one
+    script_phase=int,
     rules=_record(**dict.fromkeys(Rules.model_fields, float), shield_per_loop=float),
     args=_record(**{name: field.annotation for name, field in EnvArgs.model_fields.items()}),
     layout=LAYOUT,

@@ -129,7 +129,7 @@ def _with_references_filled_in(data: dict[str, Any]) -> dict[str, Any]:
     if isinstance(terrain, str):
         drawn = "\n" in terrain.strip()
         rows = data["terrain"] = (
-            terrain if drawn else _look_up("terrain", terrain, _data("terrains"))
+            terrain if drawn else _look_up("terrain", terrain, stock("terrains"))
         ).split()
         # SMAC's maps keep a border of two cells.
         border = 0 if drawn else 2
@@ -138,27 +138,27 @@ def _with_references_filled_in(data: dict[str, Any]) -> dict[str, Any]:
         raise EmixError("terrain: give a terrain's name, or rows of text after 'terrain: |'.")
     units = data.get("units", {})
     if isinstance(units, dict):
-        data["units"] = _data("units") | {name: _unit(name, changes) for name, changes in units.items()}
+        data["units"] = stock("units") | {name: _unit(name, changes) for name, changes in units.items()}
     return with_stock_rules(data)
 
 
 def with_stock_rules(data: dict[str, Any]) -> dict[str, Any]:
-    return data | {"rules": _merged(_data("rules"), data.get("rules", {}))}
+    return data | {"rules": merged(stock("rules"), data.get("rules", {}))}
 
 
 def _unit(name: str, changes: Any) -> Any:
-    stock = _data("units")
+    known = stock("units")
     if isinstance(changes, dict) and "like" in changes:
         own = {key: value for key, value in changes.items() if key != "like"}
-        return _merged(_look_up("unit", changes["like"], stock), own)
-    if name not in stock and isinstance(changes, dict) and not {"life", "radius", "speed"} <= set(changes):
-        raise EmixError(f"{unknown_name('unit', name, stock)} To add a unit, start it with 'like: marine'.")
-    return _merged(stock.get(name), changes)
+        return merged(_look_up("unit", changes["like"], known), own)
+    if name not in known and isinstance(changes, dict) and not {"life", "radius", "speed"} <= set(changes):
+        raise EmixError(f"{unknown_name('unit', name, known)} To add a unit, start it with 'like: marine'.")
+    return merged(known.get(name), changes)
 
 
-def _merged(base: Any, changes: Any) -> Any:
+def merged(base: Any, changes: Any) -> Any:
     if isinstance(base, dict) and isinstance(changes, dict):
-        return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+        return base | {key: merged(base.get(key), value) for key, value in changes.items()}
     return changes
 
 
@@ -169,5 +169,6 @@ def _look_up(kind: str, name: object, table: dict[str, Any]) -> Any:
 
 
 @cache
-def _data(name: str) -> dict[str, Any]:
+def stock(name: str) -> dict[str, Any]:
+    """Return the stock units, rules or terrains."""
     return read_yaml(FOLDER / "data" / f"{name}.yaml")

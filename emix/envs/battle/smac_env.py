@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env import BattleEnv, MapEnv
 from emix.envs.battle.env_args import FIXED
 from emix.envs.battle.interface.actions import MOVE_X, MOVE_Y
-from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, SHOOT_RANGE, SIGHT_RANGE, layout_of
+from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, SHOOT_RANGE, SIGHT_RANGE
 from emix.envs.battle.interface.observations import SURROUNDING_X, SURROUNDING_Y, write_state
 from emix.envs.battle.records import AIR, OPEN
 from emix.envs.battle.scenario import type_names
@@ -81,21 +81,20 @@ class SingleBattle(SingleEnv):
 
     def __init__(self, task: Task, seed: int | None) -> None:
         super().__init__(task, seed)
-        scenario = self._env.scenario
-        layout, self._args = layout_of(scenario), scenario.env_args
+        battle, self._args = self._env.battles[0], self._env.args
+        layout = battle.layout
         vars(self).update(FIXED | self._args.model_dump(exclude={"step_mul", "move_amount"}))
         self.obs_own_health = self._args.obs_own_health or self._args.obs_all_health
 
-        self.n_enemies = len(self._env.unit_names) - self.n_agents
+        self.n_enemies = self._env.n_units - self.n_agents
         self.shield_bits_ally, self.shield_bits_enemy = int(layout.ally_shields), int(layout.enemy_shields)
-        self.unit_type_bits, self.max_reward = layout.type_bits, layout.max_reward
+        self.unit_type_bits, self.max_reward = int(layout.type_bits), float(layout.max_reward)
         self.ally_state_attr_names, self.enemy_state_attr_names = self._env.state_features
-        self.map_x, self.map_y = scenario.size
-        self.max_distance_x, self.max_distance_y = layout.playable_width, layout.playable_height
-        self.pathing_grid = self._env.battles[0].cells[: self.map_x, : self.map_y] == OPEN
+        self.map_x, self.map_y = int(battle.width), int(battle.height)
+        self.max_distance_x, self.max_distance_y = float(layout.playable_width), float(layout.playable_height)
+        self.pathing_grid = battle.cells[: self.map_x, : self.map_y] == OPEN
 
-        allies, enemies = type_names(scenario.allies), type_names(scenario.enemies)
-        self.map_type = MAP_TYPES.get(tuple(allies), "custom")
+        self.map_type, allies, enemies = self._type_names()
         self._ally_types = {name: FIRST_ALLY_TYPE + place for place, name in enumerate(allies)}
         self._enemy_types = {name: FIRST_OWN_ENEMY_TYPE + i for i, name in enumerate(enemies)} | STOCK_TYPES
         vars(self).update({f"{name}_id": self._ally_types.get(name, 0) for name in STOCK_TYPES})
@@ -104,6 +103,12 @@ class SingleBattle(SingleEnv):
         self.reward = 0.0
         self._reports: list[UnitReport] | None = []  # None until a client asks for this step's
         self._units_before: bytes | None = None  # as bytes, which copy far faster than records
+
+    def _type_names(self) -> tuple[str, list[str], list[str]]:
+        """Return SMAC's name for the kind of map, and each side's types in the order of their ids."""
+        assert isinstance(self._env, MapEnv)
+        allies, enemies = type_names(self._env.scenario.allies), type_names(self._env.scenario.enemies)
+        return MAP_TYPES.get(tuple(allies), "custom"), allies, enemies
 
     def reset(self) -> tuple[list[NDArray[np.float32]], NDArray[np.float32]]:
         self._reports = self._units_before = None
@@ -154,10 +159,10 @@ class SingleBattle(SingleEnv):
     def get_unit_type_id(self, unit: UnitReport, ally: bool) -> int:
         return int(self._record(unit).type_bit)
 
-    def unit_shoot_range(self, agent_id: int) -> int:
+    def unit_shoot_range(self, agent_id: int) -> float:
         return int(SHOOT_RANGE)
 
-    def unit_sight_range(self, agent_id: int) -> int:
+    def unit_sight_range(self, agent_id: int) -> float:
         return int(SIGHT_RANGE)
 
     def unit_max_cooldown(self, unit: UnitReport) -> float:
@@ -200,7 +205,9 @@ class SingleBattle(SingleEnv):
         """Return who sees whom, [agents, agents + enemies]. Nobody sees itself."""
         units = self._live
         places, lives = units["x"] + 1j * units["y"], units["life"] > 0
-        sees = (abs(places[:, None] - places) < SIGHT_RANGE) & lives[:, None] & lives
+        # Between two allies, the sight of the one with the lower id counts for both.
+        sight = units["sight"][np.minimum.outer(units["id"], units["id"])]
+        sees = (abs(places[:, None] - places) < sight) & lives[:, None] & lives
         np.fill_diagonal(sees, False)
         return sees[: self.n_agents]
 
@@ -248,22 +255,26 @@ class SingleBattle(SingleEnv):
 
     def _units(self) -> list[UnitReport]:
         if self._reports is None:
-            self._reports = [self._report(unit) for unit in self._live]
+            self._reports = self._report_all(self._live)
         return self._reports
 
     def _previous(self, side: slice) -> dict[int, UnitReport] | None:
         if self._units_before is None:
             return None
-        return dict(enumerate(map(self._report, np.frombuffer(self._units_before, self._live.dtype)[side])))
+        return dict(enumerate(self._report_all(np.frombuffer(self._units_before, self._live.dtype)[side])))
 
     def _record(self, unit: UnitReport) -> Any:
         return self._live[unit.tag - 1]
 
-    def _report(self, unit: Any) -> UnitReport:
+    def _report_all(self, units: NDArray[Any]) -> list[UnitReport]:
+        roster = self._env.roster(0)
+        return [self._report(unit, roster[unit.roster_id][0]) for unit in units]
+
+    def _report(self, unit: Any, name: str) -> UnitReport:
         types = self._enemy_types if unit.is_enemy else self._ally_types
         return UnitReport(
             tag=int(unit.id) + 1,
-            unit_type=types[self._env.unit_names[unit.roster_id]],
+            unit_type=types[name],
             owner=2 if unit.is_enemy else 1,
             pos=Position(float(unit.x), float(unit.y)),
             facing=math.atan2(unit.facing_y, unit.facing_x) % math.tau,

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env import MapEnv
 from emix.envs.battle.env_args import parse_env_args
 from emix.envs.battle.interface.layout import spec_of
 from emix.envs.battle.placement import place_armies
 from emix.envs.battle.scenario import FORMAT, Scenario, built_in_maps, read_scenario, with_stock_rules
 from emix.envs.battle.version import VERSION as VERSION
 from emix.envs.protocol import EnvSpec
+from emix.envs.smacv2.names import is_smacv2
 from emix.errors import EmixError
 from emix.schema import check_format, check_name, parse
 
@@ -28,8 +29,8 @@ def env_spec(definition: Mapping[str, Any]) -> EnvSpec:
     return spec_of(scenario_of(definition))
 
 
-def open_env(definition: Mapping[str, Any], capacity: int) -> BattleEnv:
-    return BattleEnv(scenario_of(definition), capacity)
+def open_env(definition: Mapping[str, Any], capacity: int) -> MapEnv:
+    return MapEnv(scenario_of(definition), capacity)
 
 
 def scenario_of(definition: Mapping[str, Any]) -> Scenario:
@@ -42,6 +43,8 @@ def _check_own_map(path: Path, scenario: Scenario) -> None:
     try:
         if check_name(path.stem) in built_in_maps():
             raise EmixError(f"its results would pass for those of SMAC's {path.stem}. Rename the file.")
+        if is_smacv2(path.stem):
+            raise EmixError(f"its results would pass for those of SMACv2's {path.stem}. Rename the file.")
         place_armies(scenario)
     except EmixError as error:
         raise EmixError(f"{path}: {error}") from None

@@ -14,7 +14,7 @@ __all__ = ["parallel_env"]
 
 
 def parallel_env(task: str, seed: int | None = None, **options: Any) -> "TaskEnv":
-    """Return a simulated map or a grid task. `options` are those of `--set task.KEY=VALUE`."""
+    """Return a simulated battle or a grid task. `options` are those of `--set task.KEY=VALUE`."""
     return TaskEnv(find_task(task, options=options), seed)
 
 

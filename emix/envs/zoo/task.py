@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from emix.envs.protocol import BatchEnv, EnvSpec
+from emix.envs.smacv2.names import is_smacv2
 from emix.envs.tasks import GRID_TASK, map_names
 from emix.envs.zoo.spaces import AgentSpaces
 from emix.envs.zoo.user_code import blaming, build, code_digest
@@ -80,7 +81,7 @@ def open_env(definition: Mapping[str, Any], capacity: int) -> "ZooEnv":
 def _name(module: str, factory: str) -> str:
     name = module.rpartition(".")[2] + ("" if factory == DEFAULT_FACTORY else f".{factory}")
     # Its results must not pass for those of a built-in task.
-    taken = re.fullmatch(rf"(?i){'|'.join(map_names())}|{GRID_TASK}", name)
+    taken = re.fullmatch(rf"(?i){'|'.join(map_names())}|{GRID_TASK}", name) or is_smacv2(name.lower())
     return check_name(f"pettingzoo_{name}" if taken else name)
 
 

@@ -79,7 +79,7 @@ def commands(env):
             records.ATTACK: ["enemy", unit.target - n_agents],
             records.HEAL: ["ally", unit.target],
         }
-        if unit.life > 0:
+        if unit.life > 0 and unit.order in targets:
             yield [agent, ABILITIES[unit.order], targets[unit.order]]
 
 

@@ -23,7 +23,10 @@ def task_from(tmp_path, text, name="mine"):
 def test_the_frozen_sample_opens_and_plays():
     task = find_task(str(SAMPLE))
     env = task.open(1)
-    assert (task.name, env.unit_names) == ("map", ["medivac", *["veteran"] * 2, *["zergling"] * 3])
+    assert (task.name, [name for name, _ in env.roster(0)]) == (
+        "map",
+        ["medivac", *["veteran"] * 2, *["zergling"] * 3],
+    )
     assert (env.spec.n_actions, env.spec.obs_size, env.spec.state_size) == (9, 42, 60)
     trace(env, [0], watch=0)
     assert env.units(0)["max_life"].tolist() == [150, 55, 55, 35, 35, 35]

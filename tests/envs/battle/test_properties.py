@@ -15,7 +15,7 @@ def test_random_play_keeps_the_laws(name):
     env = find_task(name).open(6)
     generator = np.random.default_rng(1)
     env.reset(np.arange(6, dtype=np.uint64))
-    units = env.battles["units"][:, : len(env.unit_names)]
+    units = env.battles["units"][:, : env.n_units]
     cells, loops = env.battles[0].cells, env.scenario.env_args.step_mul
     best_healing = units["healer"]["life_per_loop"].max() * units["healable"]
     for _ in range(env.spec.episode_limit):

@@ -1,11 +1,11 @@
-"""The enemy's mind: one order at the start, and each unit's automatic choice of target.
+"""The enemy's mind: its map's orders, and each unit's automatic choice of target.
 
 Allied units have none of this. They do only what they are told.
 """
 
 import math
 
-from emix.envs.battle.engine.geometry import gap, length
+from emix.envs.battle.engine.geometry import distance, gap, length
 from emix.envs.battle.engine.healing import choose_patient
 from emix.envs.battle.engine.orders import order_move, order_stop, order_target
 from emix.envs.battle.records import BEAMS, NOBODY, STOP, Battle, Unit, rule
@@ -14,6 +14,8 @@ from emix.envs.battle.records import BEAMS, NOBODY, STOP, Battle, Unit, rule
 @rule
 def think(battle: Battle, unit: Unit) -> None:
     """A marching unit looks round now and then. One that is fighting, or lately was, looks every loop."""
+    if battle.script_period and _obeys_script(battle, unit):
+        return
     is_alert = battle.loop - unit.engaged_at <= battle.rules.attacker_memory and not unit.heals
     if (is_alert or battle.loop >= unit.next_scan) and unit.windup == 0 and unit.follow_up == 0:
         unit.next_scan = battle.loop + int(battle.rules.scan_period)
@@ -28,6 +30,26 @@ def think(battle: Battle, unit: Unit) -> None:
             order_stop(unit)
     if unit.order == STOP and unit.marching and battle.loop >= unit.busy_until:
         order_move(unit, unit.march_x, unit.march_y)
+
+
+@rule
+def _obeys_script(battle: Battle, unit: Unit) -> bool:
+    """SMACv2 sends each idle enemy at the nearest ally, anywhere. That order holds until the ally dies."""
+    if unit.order == STOP:
+        unit.scripted = False
+        if battle.loop % battle.script_period == battle.script_phase:
+            nearest, least = NOBODY, math.inf
+            for index in range(battle.n_allies):
+                if battle.units[index].life > 0 and distance(unit, battle.units[index]) < least:
+                    nearest, least = index, distance(unit, battle.units[index])
+            # The script does not ask whether the order can be obeyed.
+            if nearest != NOBODY and can_hit(battle, unit, battle.units[nearest]):
+                stands_until = unit.busy_until
+                order_target(unit, nearest)
+                unit.scripted, unit.busy_until = True, stands_until
+    if unit.scripted:
+        unit.engaged_at = battle.loop
+    return unit.scripted
 
 
 @rule

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from emix.envs.battle.engine.geometry import distance
 from emix.envs.battle.engine.orders import order_move, order_stop, order_target
-from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, NO_OP, SHOOT_RANGE, STOP_ACTION
-from emix.envs.battle.records import OPEN, Battle, rule
+from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, NO_OP, STOP_ACTION
+from emix.envs.battle.records import OPEN, Battle, Unit, rule
 
 # North, south, east, west.
 MOVE_X = (0.0, 0.0, 1.0, -1.0)
@@ -39,7 +39,22 @@ def write_masks(battle: Battle, available: NDArray[Any]) -> None:
         for index in range(first, end):
             other = battle.units[index]
             if other.life > 0 and not (unit.heals and other.heals):
-                available[agent, FIRST_TARGET + index - first] = distance(unit, other) <= SHOOT_RANGE
+                is_offered = not battle.layout.action_mask or distance(unit, other) <= unit.mask_range
+                available[agent, FIRST_TARGET + index - first] = is_offered
+
+
+@rule
+def is_sent(battle: Battle, unit: Unit, action: int) -> bool:
+    """Whether an available attack or heal reaches the game. Without the mask, one out of range does not."""
+    return (
+        battle.layout.action_mask
+        or distance(unit, battle.units[_target(battle, unit, action)]) <= unit.mask_range
+    )
+
+
+@rule
+def _target(battle: Battle, unit: Unit, action: int) -> int:
+    return action - FIRST_TARGET + (0 if unit.heals else battle.n_allies)
 
 
 @rule
@@ -50,7 +65,8 @@ def give_orders(battle: Battle, actions: NDArray[Any]) -> None:
         unit, action = battle.units[agent], actions[agent]
         unit.last_action = action
         if action >= FIRST_TARGET:
-            order_target(unit, action - FIRST_TARGET + (0 if unit.heals else battle.n_allies))
+            if is_sent(battle, unit, action):
+                order_target(unit, _target(battle, unit, action))
         elif action >= FIRST_MOVE:
             way = action - FIRST_MOVE
             order_move(unit, unit.x + reach * MOVE_X[way], unit.y + reach * MOVE_Y[way])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from emix.envs.battle.env_args import EnvArgs
 from emix.envs.battle.scenario import Group, Scenario, type_names
 from emix.envs.protocol import Blocks, EntityLayout, EnvSpec
 
@@ -21,6 +22,10 @@ class Layout:
     max_reward: float
     playable_width: float
     playable_height: float
+    # SMACv2 differs from SMAC in these.
+    obs_own_pos: bool = False
+    action_mask: bool = True
+    pays_for_recovery: bool = True
 
 
 def head_count(groups: list[Group]) -> int:
@@ -57,17 +62,21 @@ def layout_of(scenario: Scenario) -> Layout:
 
 
 def spec_of(scenario: Scenario) -> EnvSpec:
-    layout, args = layout_of(scenario), scenario.env_args
-    n_agents, n_enemies = head_count(scenario.allies), head_count(scenario.enemies)
+    sizes = head_count(scenario.allies), head_count(scenario.enemies)
+    return spec_for(layout_of(scenario), scenario.env_args, *sizes, time_size=2)  # a stray 0, then the time
+
+
+def spec_for(layout: Layout, args: EnvArgs, n_agents: int, n_enemies: int, time_size: int) -> EnvSpec:
     ally_health, enemy_health = 1 + layout.ally_shields, 1 + layout.enemy_shields
 
     enemy_block = 4 + args.obs_all_health * enemy_health + layout.type_bits
     ally_block = 4 + args.obs_all_health * ally_health + layout.type_bits
     ally_block += args.obs_last_action * layout.n_actions
     own_block = (args.obs_all_health or args.obs_own_health) * ally_health + layout.type_bits
+    own_block += 2 * layout.obs_own_pos
     obs_enemies = Blocks(4 + 8 * args.obs_pathing_grid, n_enemies, enemy_block)
     obs_allies = Blocks(obs_enemies.end, n_agents - 1, ally_block)
-    obs_size = obs_allies.end + own_block + 2 * args.obs_timestep_number  # SMAC puts a 0 before the time
+    obs_size = obs_allies.end + own_block + time_size * args.obs_timestep_number
 
     actions_size = args.state_last_action * n_agents * layout.n_actions
     state_allies = Blocks(0, n_agents, 3 + ally_health + layout.type_bits)
@@ -79,7 +88,7 @@ def spec_of(scenario: Scenario) -> EnvSpec:
         n_actions=layout.n_actions,
         obs_size=obs_size,
         state_size=n_agents * obs_size if args.obs_instead_of_state else state_size,
-        episode_limit=scenario.episode_limit,
+        episode_limit=layout.episode_limit,
         has_wins=True,
         state_action_size=actions_size if ends_with_actions else 0,
         entities=EntityLayout(

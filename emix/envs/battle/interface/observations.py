@@ -5,8 +5,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from emix.envs.battle.engine.geometry import distance
-from emix.envs.battle.interface.actions import is_on_map, write_masks
-from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, SIGHT_RANGE
+from emix.envs.battle.interface.actions import is_on_map, is_sent, write_masks
+from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET
 from emix.envs.battle.records import OPEN, Battle, Unit, rule
 
 # The cells that obs_pathing_grid shows, in units of move_amount.
@@ -50,7 +50,8 @@ def _write_observation(battle: Battle, unit: Unit, available: NDArray[Any], out:
     size = 4 + args.obs_all_health * (1 + layout.enemy_shields) + layout.type_bits
     for index in range(battle.n_allies, battle.n_units):
         if _write_sighting(battle, unit, battle.units[index], out, at):
-            out[at] = available[FIRST_TARGET + index - battle.n_allies]
+            action = FIRST_TARGET + index - battle.n_allies
+            out[at] = available[action] and is_sent(battle, unit, action)
         at += size
 
     size = 4 + args.obs_all_health * (1 + layout.ally_shields) + layout.type_bits
@@ -69,6 +70,9 @@ def _write_observation(battle: Battle, unit: Unit, available: NDArray[Any], out:
         if layout.ally_shields:
             out[at] = _shield_fraction(unit)
             at += 1
+    if layout.obs_own_pos:
+        out[at], out[at + 1] = unit.x / battle.width, unit.y / battle.height
+        at += 2
     if layout.type_bits:
         out[at + unit.type_bit] = 1
 
@@ -77,11 +81,11 @@ def _write_observation(battle: Battle, unit: Unit, available: NDArray[Any], out:
 def _write_sighting(battle: Battle, unit: Unit, other: Unit, out: NDArray[Any], at: int) -> bool:
     """Describe `other` from `at` + 1 on, and return whether `unit` sees it."""
     apart = distance(unit, other)
-    if other.life <= 0 or apart >= SIGHT_RANGE:
+    if other.life <= 0 or apart >= unit.sight:
         return False
-    out[at + 1] = apart / SIGHT_RANGE
-    out[at + 2] = (other.x - unit.x) / SIGHT_RANGE
-    out[at + 3] = (other.y - unit.y) / SIGHT_RANGE
+    out[at + 1] = apart / unit.sight
+    out[at + 2] = (other.x - unit.x) / unit.sight
+    out[at + 3] = (other.y - unit.y) / unit.sight
     at += 4
     if battle.args.obs_all_health:
         out[at] = other.life / other.max_life

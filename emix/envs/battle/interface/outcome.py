@@ -22,8 +22,8 @@ def score_step(battle: Battle) -> tuple[float, int]:
     else:
         reward = _losses(battle, battle.n_allies, battle.n_units)
         if args.reward_only_positive:
-            # So a step in which the enemy regenerates pays too. SMAC does this, and so must we.
-            reward = abs(reward)
+            # In SMAC a step in which the enemy regenerates pays too. SMACv2 mends that.
+            reward = abs(reward) if battle.layout.pays_for_recovery else max(reward, 0.0)
         else:
             reward -= args.reward_negative_scale * _losses(battle, 0, battle.n_allies)
         reward += args.reward_win if ending == WIN else args.reward_defeat if ending == LOSS else 0.0

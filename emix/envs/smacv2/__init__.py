@@ -1,0 +1,1 @@
+"""SMACv2: battles whose teams and positions are drawn anew for each episode."""

@@ -1,0 +1,64 @@
+"""The members of SMACv2's `StarCraft2Env` that SMAC's lacks, or has otherwise."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emix.envs.battle.smac_env import SingleBattle
+from emix.envs.smacv2.env import Smacv2Env
+from emix.envs.smacv2.env_args import FIXED
+from emix.envs.smacv2.names import RACES
+from emix.envs.smacv2.scenario import units_of
+from emix.envs.tasks import Task
+
+
+class SingleSmacv2(SingleBattle):
+    _env: Smacv2Env
+
+    def __init__(self, task: Task, seed: int | None) -> None:
+        super().__init__(task, seed)
+        vars(self).update(FIXED)
+        # The package lists an ally's type bits apart, as its capabilities.
+        names, bits = self.ally_state_attr_names, self.unit_type_bits
+        self.ally_state_attr_names, self.capability_attr_names = names[:-bits], names[-bits:]
+
+    @property
+    def env(self) -> "SingleSmacv2":
+        """Clients of the package's wrapper reach the inner environment by this name."""
+        return self
+
+    def _type_names(self) -> tuple[str, list[str], list[str]]:
+        every_race = sorted(name for race in RACES for name in units_of(race))
+        return f"{self._env.scenario.race}_gen", every_race, []
+
+    def get_env_info(self) -> dict[str, Any]:
+        return super().get_env_info() | {"cap_shape": self.get_cap_size()}
+
+    def get_cap_size(self) -> int:
+        return self.unit_type_bits
+
+    def get_capabilities_agent(self, agent_id: int) -> NDArray[np.float32]:
+        return np.eye(self.unit_type_bits, dtype=np.float32)[self._record(self.agents[agent_id]).type_bit]
+
+    def get_capabilities(self) -> NDArray[np.float32]:
+        return np.concatenate([self.get_capabilities_agent(agent) for agent in range(self.n_agents)])
+
+    def get_ally_num_attributes(self) -> int:
+        return super().get_ally_num_attributes() + self.get_cap_size()
+
+    def get_obs_own_feats_size(self) -> int:
+        """Unlike SMAC's, it does not count the time."""
+        args = self._env.scenario.env_args
+        return super().get_obs_own_feats_size() + 2 * args.obs_own_pos - args.obs_timestep_number
+
+    def unit_shoot_range(self, agent_id: int) -> float:
+        return float(self._record(self.agents[agent_id]).mask_range)
+
+    def unit_sight_range(self, agent_id: int) -> float:
+        return float(self._record(self.agents[agent_id]).sight)
+
+    def only_medivac_left(self, ally: bool) -> bool:
+        side = self.agents if ally else self.enemies
+        is_unarmed = all(self._record(unit).heals for unit in side.values() if unit.health > 0)
+        return self._env.scenario.race == "terran" and is_unarmed
