@@ -3,12 +3,13 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
 from emix.envs.sc2 import install
+from emix.envs.smacv2.names import SCENARIOS, is_smacv2
 from emix.envs.tasks import map_names
 from emix.errors import EmixError
 
@@ -27,15 +28,20 @@ class Finding:
     detail: str  # what was found, or else how to put it right
 
 
-def examine(backend: str, folder: Path) -> Iterator[Finding]:
+def examine(backend: str, folder: Path, tasks: Sequence[str] = ()) -> Iterator[Finding]:
+    """On the game, `tasks` decide which of SMAC and SMACv2 is required. Without any, it is SMAC."""
     real_game = backend == "sc2"
+    needs_smacv2 = real_game and any(map(is_smacv2, tasks))
+    needs_smac = real_game and not (tasks and all(map(is_smacv2, tasks)))
     checks: list[tuple[str, bool, Callable[[], str]]] = [
         ("packages", True, lambda: _packages(CORE_PACKAGES, shown=3)),
         ("workflow", False, lambda: _packages(("snakemake", "dvc"), shown=2)),
         ("pettingzoo", False, lambda: _packages(("pettingzoo",), shown=1)),
-        ("smac", real_game, _smac),
+        ("smac", needs_smac, _smac),
         ("game", real_game, lambda: f"StarCraft II {install.require_game([])} in {install.game_folder()}"),
-        ("maps", real_game, _maps),
+        ("maps", needs_smac, _maps),
+        ("smacv2", needs_smacv2, _smacv2),
+        ("smacv2 map", needs_smacv2, _smacv2_map),
         ("gpu", False, _gpu),
         ("disk", True, lambda: _disk(folder)),
     ]
@@ -62,6 +68,16 @@ def _smac() -> str:
 def _maps() -> str:
     install.require_maps(map_names())
     return f"all {len(map_names())} of SMAC's maps"
+
+
+def _smacv2() -> str:
+    install.require_packages(SCENARIOS)
+    return "smacv2 and pysc2 can be imported"
+
+
+def _smacv2_map() -> str:
+    install.require_maps(SCENARIOS)
+    return install.SMACV2_MAP
 
 
 def _gpu() -> str:

@@ -1,7 +1,8 @@
 """Stands in for the StarCraft II program: it speaks the game's protocol, but its combat is made up.
 
-Marines that are told to attack hit for 15, and the enemy never acts. The file $SC2PATH/fault, if any,
-makes the next `step` request go wrong once.
+Every unit has 45 life and hits for 15 when told to attack. Nobody moves, and the enemy never acts. SMAC's map
+makes three marines a side, and SMACv2's only what it is asked for. The file $SC2PATH/fault, if any, makes the
+next `step` request go wrong once.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from s2clientprotocol import sc2api_pb2 as api
 from websockets.sync.server import serve
 
 ALLY_TYPE, ENEMY_TYPE, ATTACK = 1970, 48, 23
+N_TYPES = ALLY_TYPE + 9
 FAULT = Path(os.environ["SC2PATH"], "fault")
 
 
@@ -22,16 +24,15 @@ class Game:
         self.tags, self.units, self.status = count(1), {}, api.launched
 
     def spawn(self):
+        if not self.makes_units:
+            return
         for owner, kind, x in ((1, ALLY_TYPE, 14), (2, ENEMY_TYPE, 18)):
             for y in (15, 16, 17):
-                unit = {
-                    "owner": owner,
-                    "unit_type": kind,
-                    "pos": {"x": x, "y": y},
-                    "health": 45,
-                    "health_max": 45,
-                }
-                self.units[next(self.tags)] = unit
+                self.create(owner, kind, x, y)
+
+    def create(self, owner, kind, x, y):
+        unit = {"owner": owner, "unit_type": kind, "pos": {"x": x, "y": y}, "health": 45, "health_max": 45}
+        self.units[next(self.tags)] = unit
 
     def answer(self, request):
         response = api.Response(id=request.id)
@@ -39,6 +40,7 @@ class Game:
         getattr(response, kind).SetInParent()
         if kind == "create_game":
             self.status = api.init_game
+            self.makes_units = "32x32_flat" not in request.create_game.local_map.map_path
         elif kind == "join_game":
             self.status = api.in_game
             self.spawn()
@@ -56,8 +58,16 @@ class Game:
             for command in (action.action_raw.unit_command for action in request.action.actions):
                 if command.ability_id == ATTACK and command.target_unit_tag in self.units:
                     self.units[command.target_unit_tag]["health"] -= 15
+        elif kind == "data":
+            for unit_id in range(N_TYPES):
+                response.data.units.add(unit_id=unit_id)
         elif kind == "debug":
-            self.units.clear()
+            for command in request.debug.debug:
+                if command.HasField("create_unit"):
+                    asked = command.create_unit
+                    self.create(asked.owner, asked.unit_type, asked.pos.x, asked.pos.y)
+                else:
+                    self.units.clear()
         elif kind == "step":
             self.go_wrong(response)
             self.units = {tag: unit for tag, unit in self.units.items() if unit["health"] > 0}

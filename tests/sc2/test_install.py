@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from emix import doctor
-from emix.envs.sc2.install import SMAC_REQUIREMENT, require_game, require_packages
+from emix.envs.sc2.install import REQUIREMENTS, require_game, require_packages
 from emix.envs.tasks import find_task
 from emix.errors import EmixError
 
@@ -63,19 +63,26 @@ def test_the_optional_environment_agrees_with_the_main_one():
         return {line.split("=")[0]: line for line in conda + pip["pip"]}
 
     main, optional = pins(ROOT / "environment.yml"), pins(ROOT / "workflow" / "envs" / "sc2.yaml")
-    assert SMAC_REQUIREMENT in optional
+    assert set(REQUIREMENTS.values()) <= set(optional)
     assert {"pytorch-cpu", "numba", "numpy"} <= main.keys() & optional.keys()
     assert all(main[name] == optional[name] for name in main.keys() & optional.keys())
 
 
-def test_doctor_requires_the_game_only_for_its_backend(game_folder, stand_in_smac, tmp_path, monkeypatch):
-    def failures(backend):
-        return [
-            found.subject for found in doctor.examine(backend, tmp_path) if found.required and not found.ok
-        ]
+def test_doctor_requires_the_game_only_for_its_backend(
+    game_folder, stand_in_smac, stand_in_smacv2, tmp_path, monkeypatch
+):
+    def failures(backend, *tasks):
+        findings = doctor.examine(backend, tmp_path, tasks)
+        return [found.subject for found in findings if found.required and not found.ok]
 
     monkeypatch.setattr(doctor, "MIN_FREE_BYTES", 0)
     assert (failures("sim"), failures("sc2")) == ([], ["maps"])
+    assert failures("sc2", "zerg_5_vs_5") == []
+    (stand_in_smacv2 / "env.py").unlink()
+    (game_folder / "Maps" / "SMAC_Maps" / "32x32_flat.SC2Map").unlink()
+    assert failures("sc2", "3m", "zerg_5_vs_5") == ["maps", "smacv2", "smacv2 map"]
+    with pytest.raises(EmixError, match=r"needs the smacv2 package.*oxwhirl/smacv2\.git"):
+        require_packages(["3m", "zerg_5_vs_5"])
     monkeypatch.setattr(doctor, "MIN_FREE_BYTES", 1 << 60)
     monkeypatch.setattr(doctor, "CORE_PACKAGES", ("numpy", "not-installed"))
     assert failures("sim") == ["packages", "disk"]

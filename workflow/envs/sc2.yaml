@@ -19,6 +19,7 @@ dependencies:
       - typer==0.29.5
       # The smac on PyPI is an unrelated optimiser.
       - git+https://github.com/oxwhirl/smac.git@d6aab33f76abc3849c50463a8592a84f59a5ef84
+      - git+https://github.com/oxwhirl/smacv2.git@577ab5a2cff2391f8df582da5731ea9cd6adf3c6
       - protobuf==3.20.3
       - pygame==2.6.1
       - pysc2==4.0.0

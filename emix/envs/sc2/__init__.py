@@ -1,1 +1,1 @@
-"""StarCraft II itself, played through the smac and pysc2 packages."""
+"""StarCraft II itself, played through pysc2 and the package smac or smacv2."""

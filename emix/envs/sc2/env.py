@@ -19,11 +19,17 @@ LAUNCH_SECONDS = 300.0  # allowed on top, for the game to start
 class StarCraftEnv(BatchEnv):
     """The game takes one seed, at launch, so an episode here is not a function of its own seed."""
 
+    package = "smac"
+
     def __init__(self, spec: EnvSpec, arguments: dict[str, Any], max_reward: float, version: str) -> None:
         super().__init__(spec, 1)
         self.version = version
         # Only with continuing_episode does SMAC say that an episode ran out of time. It changes nothing else.
         self._arguments = {**arguments, "continuing_episode": True}
+        if arguments["move_amount"].is_integer():  # it indexes the pathing grid with this
+            self._arguments["move_amount"] = int(arguments["move_amount"])
+        elif arguments["obs_pathing_grid"]:
+            raise EmixError(f"With obs_pathing_grid, {self.package} needs a whole number as move_amount.")
         self._max_reward = max_reward
         self._timeout = _timeout()
         self._game: GameProcess | None = None
@@ -36,9 +42,15 @@ class StarCraftEnv(BatchEnv):
             self.close()
         launching = self._game is None
         if launching:
-            self._game = GameProcess({**self._arguments, "seed": seed % 2**32}, self._max_reward)
-        self._request(None, self._timeout + launching * LAUNCH_SECONDS)
+            self._game = GameProcess(
+                self.package, {**self._arguments, "seed": seed % 2**32}, self._max_reward
+            )
+        self._request(self._episode(seed), self._timeout + launching * LAUNCH_SECONDS)
         self.reward[0], self.running[0], self.terminated[0], self.won[0] = 0.0, True, False, False
+
+    def _episode(self, seed: int) -> dict[str, Any]:
+        """Return what the package needs to start an episode. SMAC's maps make their own units."""
+        return {}
 
     def step(self, actions: NDArray[np.int64]) -> None:
         if not self.running[0]:
@@ -59,10 +71,10 @@ class StarCraftEnv(BatchEnv):
             self._game.close()
             self._game = None
 
-    def _request(self, actions: list[int] | None, timeout: float) -> Any:
+    def _request(self, message: list[int] | dict[str, Any], timeout: float) -> Any:
         assert self._game
         try:
-            outcome, *arrays = self._game.request(actions, timeout)
+            outcome, *arrays = self._game.request(message, timeout)
         except EpisodeLostError as error:
             output = self._game.last_output()
             self.close()
@@ -78,7 +90,7 @@ class StarCraftEnv(BatchEnv):
                 self.close()
                 raise EmixError(
                     f"SMAC gave an array of shape {np.shape(theirs)} where {ours.shape} was expected. "
-                    "Install the commit of smac that emix names, not a fork."
+                    f"Install the commit of {self.package} that emix names, not a fork."
                 )
             ours[:] = theirs
         return outcome

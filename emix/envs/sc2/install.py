@@ -8,10 +8,14 @@ from pathlib import Path
 
 from emix.envs.sc2.process import WORKER_COMMAND, worker_environment
 from emix.envs.sc2.versions import version_of
+from emix.envs.smacv2.names import is_smacv2
 from emix.errors import EmixError
 
-SMAC_COMMIT = "d6aab33f76abc3849c50463a8592a84f59a5ef84"
-SMAC_REQUIREMENT = f"git+https://github.com/oxwhirl/smac.git@{SMAC_COMMIT}"
+REQUIREMENTS = {
+    "smac": "git+https://github.com/oxwhirl/smac.git@d6aab33f76abc3849c50463a8592a84f59a5ef84",
+    "smacv2": "git+https://github.com/oxwhirl/smacv2.git@577ab5a2cff2391f8df582da5731ea9cd6adf3c6",
+}
+SMACV2_MAP = "32x32_flat.SC2Map"  # of every scenario
 OLDEST_BUILD = 55958  # the first with an API
 _DOWNLOAD = (
     "Download a Linux build from https://github.com/Blizzard/s2client-proto#downloads, accept its licence "
@@ -19,20 +23,28 @@ _DOWNLOAD = (
 )
 
 
-def require_packages() -> None:
-    """Import SMAC as a run would, in a process of its own."""
-    trial = subprocess.run(WORKER_COMMAND, env=worker_environment(), capture_output=True, text=True)
+def require_packages(task_names: Iterable[str] = ()) -> None:
+    """Check for the packages that play these tasks, and by default for SMAC's."""
+    for package in sorted({"smacv2" if is_smacv2(name) else "smac" for name in task_names} or {"smac"}):
+        _require_package(package)
+
+
+def _require_package(package: str) -> None:
+    """Import it as a run would, in a process of its own."""
+    trial = subprocess.run(
+        [*WORKER_COMMAND, package], env=worker_environment(), capture_output=True, text=True
+    )
     if trial.returncode == 0:
         return
     cause = (trial.stderr.strip().splitlines() or [f"exit code {trial.returncode}"])[-1]
-    fix = f"Install it with: pip install {SMAC_REQUIREMENT} pysc2==4.0.0 protobuf==3.20.3"
+    fix = f"Install it with: pip install {REQUIREMENTS[package]} pysc2==4.0.0 protobuf==3.20.3"
     if "smac.env" in cause:
         fix = (
             f"The smac on PyPI is an unrelated optimiser: pip uninstall smac. Ours is another package. {fix}"
         )
     elif "enum" in trial.stderr:
         fix = "pysc2 brings in enum34, which hides Python's own enum here: pip uninstall enum34"
-    raise EmixError(f"The backend sc2 needs the smac package, which cannot be imported ({cause}). {fix}")
+    raise EmixError(f"The backend sc2 needs the {package} package, which cannot be imported ({cause}). {fix}")
 
 
 def game_folder() -> Path:
@@ -61,7 +73,14 @@ def require_game(map_names: Iterable[str], version: str | None = None) -> str:
 
 def require_maps(map_names: Iterable[str]) -> None:
     maps = game_folder() / "Maps" / "SMAC_Maps"
-    missing = sorted({name for name in map_names if not (maps / f"{name}.SC2Map").is_file()})
+    names = set(map_names)
+    scenarios = set(filter(is_smacv2, names))
+    if scenarios and not (maps / SMACV2_MAP).is_file():
+        raise EmixError(
+            f"{maps} lacks SMACv2's map. Clone https://github.com/oxwhirl/smacv2 and copy its file "
+            f"smacv2/env/starcraft2/maps/SMAC_Maps/{SMACV2_MAP} into that folder."
+        )
+    missing = sorted(name for name in names - scenarios if not (maps / f"{name}.SC2Map").is_file())
     if missing:
         listed = ", ".join(missing[:5]) + (f" and {len(missing) - 5} more" if len(missing) > 5 else "")
         raise EmixError(

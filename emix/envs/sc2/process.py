@@ -27,13 +27,13 @@ def worker_environment() -> dict[str, str]:
 class GameProcess:
     """A worker and the game that it launches, in a process group of their own that a guard watches over."""
 
-    def __init__(self, arguments: dict[str, Any], max_reward: float) -> None:
+    def __init__(self, package: str, arguments: dict[str, Any], max_reward: float) -> None:
         scratch = tempfile.mkdtemp(prefix="emix-sc2-")
         self._output = Path(scratch, "output.txt")
         self._connection, theirs = Pipe()
         with theirs, self._output.open("wb") as output:
             self._worker = subprocess.Popen(
-                [*WORKER_COMMAND, str(theirs.fileno())],
+                [*WORKER_COMMAND, package, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -51,10 +51,10 @@ class GameProcess:
         with suppress(OSError):  # a worker that has already died is found out by the first request
             self._connection.send((arguments, max_reward))
 
-    def request(self, actions: list[int] | None, timeout: float) -> Any:
-        """Step with `actions`, or reset with None. Return the outcome, observations, state and masks."""
+    def request(self, message: list[int] | dict[str, Any], timeout: float) -> Any:
+        """Step with a list, or reset with a dictionary. Return the outcome, observations, state and masks."""
         try:
-            self._connection.send(actions)
+            self._connection.send(message)
             answered = self._connection.poll(timeout)
             reply = self._connection.recv() if answered else f"no answer in {timeout:g} seconds"
         except (EOFError, OSError):
