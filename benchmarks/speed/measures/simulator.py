@@ -15,9 +15,12 @@ from benchmarks.speed.peers.errors import PeerError
 from benchmarks.speed.peers.jaxmarl import jax_script
 from benchmarks.speed.results import Result, Target, ratios
 from benchmarks.speed.timing import Side, Tally, Turn, take_turns
+from emix.envs.smacv2.names import RACES
 from emix.envs.tasks import find_task
 
-MAPS = ("3m", "2s3z", "10m_vs_11m")
+# SMAX has no races. Its one scenario of this size draws from six types.
+SMAX_NAMES = {f"{race}_5_vs_5": "smacv2_5_units" for race in RACES}
+MAPS = ("3m", "2s3z", "10m_vs_11m", *SMAX_NAMES)
 TARGET = Target(low=2)
 ENVIRONMENTS = 16
 SECONDS_PER_TURN = 0.25
@@ -47,7 +50,9 @@ def measure(options: Options) -> Result:
 
 
 def against_smax(task: str, ours: Side, options: Options, result: Result) -> dict[str, list[Tally]]:
-    with jax_script(options.jaxmarl_python, "smax_script.py", task, ENVIRONMENTS) as script:
+    with jax_script(
+        options.jaxmarl_python, "smax_script.py", SMAX_NAMES.get(task, task), ENVIRONMENTS
+    ) as script:
         ready = script.receive()
         result.peers |= ready["versions"]
         result.detail(f"{task}, SMAX, compiling, s", [ready["compile_seconds"]])
