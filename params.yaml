@@ -169,3 +169,12 @@ studies:
         protocol: paper
         algorithms: [emix]
         tasks: [3m]
+
+  smacv2:
+    description: Six algorithms on SMACv2's three scenarios of five against five, where no two episodes start alike.
+    protocol: fast
+    seeds: *five
+    parts:
+      scenarios:
+        algorithms: *six
+        tasks: [protoss_5_vs_5, terran_5_vs_5, zerg_5_vs_5]
