@@ -6,7 +6,7 @@ from emix.envs.zoo.parallel import parallel_env
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("task", ["3m", "2s3z", "predator_prey_easy", "stag_hunt"])
+@pytest.mark.parametrize("task", ["3m", "2s3z", "terran_5_vs_5", "predator_prey_easy", "stag_hunt"])
 def test_pettingzoos_own_test_passes(task):
     env = parallel_env(task, seed=0)
     for agent in env.possible_agents:

@@ -170,9 +170,8 @@ def find_scenario(reference: str, options: Mapping[str, Any]) -> Scenario:
 def _in_one_spelling(scenario: Scenario) -> Scenario:
     """Weights and exceptions that are the race's own are no change, however they were written."""
     usual = scenario.model_copy(update={"env_args": Smacv2Args()})
-    weights = dict(zip(scenario.unit_names, scenario.shares.round(9).tolist(), strict=True))
     tidy = {
-        "weights": None if list(weights.values()) == usual.shares.round(9).tolist() else weights,
+        "weights": None if np.allclose(scenario.shares, usual.shares, 0, 1e-9) else scenario.env_args.weights,
         "exception_unit_types": None if scenario.exceptions == usual.exceptions else scenario.exceptions,
     }
     return scenario.model_copy(update={"env_args": scenario.env_args.model_copy(update=tidy)})
