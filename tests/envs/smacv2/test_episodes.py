@@ -141,6 +141,15 @@ def test_an_idle_enemy_goes_for_the_nearest_ally_and_keeps_to_it_until_it_dies()
     assert units[2].target == 0
 
 
+def test_the_enemys_medivac_goes_along_and_stops_to_heal():
+    env, battle, units = duel("terran_1_vs_2", {"medivac": 1}, (3, 16), (29, 16), (29, 26))
+    advance(battle, env.routes, 32)
+    assert units[1].x < 26 and units[1].y == 16
+    units[2].healable, units[2].life, units[2].x, units[2].y = True, 10, units[1].x, 19
+    advance(battle, env.routes, 16)
+    assert (units[1].order, units[1].target) == (records.HEAL, 2) and units[2].life > 10
+
+
 def test_a_marauder_sent_at_a_medivac_stays_idle():
     env, battle, units = duel("terran_2_vs_1", {"marauder": 1}, (3, 3), (15, 15), (29, 29))
     battle.damage[2, 1] = -1

@@ -35,21 +35,31 @@ def think(battle: Battle, unit: Unit) -> None:
 @rule
 def _obeys_script(battle: Battle, unit: Unit) -> bool:
     """SMACv2 sends each idle enemy at the nearest ally, anywhere. That order holds until the ally dies."""
-    if unit.order == STOP:
+    if unit.target == NOBODY:
         unit.scripted = False
         if battle.loop % battle.script_period == battle.script_phase:
-            nearest, least = NOBODY, math.inf
-            for index in range(battle.n_allies):
-                if battle.units[index].life > 0 and distance(unit, battle.units[index]) < least:
-                    nearest, least = index, distance(unit, battle.units[index])
-            # The script does not ask whether the order can be obeyed.
-            if nearest != NOBODY and can_hit(battle, unit, battle.units[nearest]):
-                stands_until = unit.busy_until
-                order_target(unit, nearest)
-                unit.scripted, unit.busy_until = True, stands_until
+            _send_at_nearest(battle, unit)
     if unit.scripted:
         unit.engaged_at = battle.loop
     return unit.scripted
+
+
+@rule
+def _send_at_nearest(battle: Battle, unit: Unit) -> None:
+    """The script does not ask whether the unit can hit that ally. One that cannot stays idle."""
+    nearest, least = NOBODY, math.inf
+    for index in range(battle.n_allies):
+        if battle.units[index].life > 0 and distance(unit, battle.units[index]) < least:
+            nearest, least = index, distance(unit, battle.units[index])
+    if nearest == NOBODY:
+        return
+    ally = battle.units[nearest]
+    if unit.heals:  # as on SMAC's maps, it goes along with an attack, and heals on the way
+        order_move(unit, ally.x, ally.y)
+    elif can_hit(battle, unit, ally):
+        stands_until = unit.busy_until
+        order_target(unit, nearest)
+        unit.scripted, unit.busy_until = True, stands_until
 
 
 @rule
