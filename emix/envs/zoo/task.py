@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from emix.envs.protocol import BatchEnv, EnvSpec
+from emix.envs.smacv2.names import is_smacv2
 from emix.envs.tasks import GRID_TASK, map_names
 from emix.envs.zoo.spaces import AgentSpaces
 from emix.envs.zoo.user_code import blaming, build, code_digest
@@ -66,7 +66,7 @@ def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, A
         "digest": digest,
         "team_reward": ours.team_reward,
         "has_state": has_state,
-        "spec": asdict(spec),
+        "spec": spec.to_record(),
     }
 
 
@@ -81,7 +81,7 @@ def open_env(definition: Mapping[str, Any], capacity: int) -> "ZooEnv":
 def _name(module: str, factory: str) -> str:
     name = module.rpartition(".")[2] + ("" if factory == DEFAULT_FACTORY else f".{factory}")
     # Its results must not pass for those of a built-in task.
-    taken = re.fullmatch(rf"(?i){'|'.join(map_names())}|{GRID_TASK}", name)
+    taken = re.fullmatch(rf"(?i){'|'.join(map_names())}|{GRID_TASK}", name) or is_smacv2(name.lower())
     return check_name(f"pettingzoo_{name}" if taken else name)
 
 
