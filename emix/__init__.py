@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from emix.learning.episodes import Episode as Episode
     from emix.learning.learner import Learner as Learner
     from emix.learning.mixer import QMixer as QMixer
+    from emix.learning.network import AgentNetwork as AgentNetwork
+    from emix.learning.normalised import NormalisedRNN as NormalisedRNN
+    from emix.learning.on_policy import OnPolicyLearner as OnPolicyLearner
+    from emix.learning.on_policy import Step as Step
     from emix.learning.optimiser import Optimiser as Optimiser
     from emix.learning.q_learner import QLearner as QLearner
+    from emix.learning.settings import OnPolicySettings as OnPolicySettings
     from emix.learning.settings import QSettings as QSettings
     from emix.learning.settings import Settings as Settings
     from emix.learning.targets import frozen_copy as frozen_copy
@@ -27,16 +32,21 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "AgentNetwork": "emix.learning.network",
     "Batch": "emix.learning.episodes",
     "EmixError": "emix.errors",
     "EnvSpec": "emix.envs.protocol",
     "Episode": "emix.learning.episodes",
     "Learner": "emix.learning.learner",
+    "NormalisedRNN": "emix.learning.normalised",
+    "OnPolicyLearner": "emix.learning.on_policy",
+    "OnPolicySettings": "emix.learning.settings",
     "Optimiser": "emix.learning.optimiser",
     "QLearner": "emix.learning.q_learner",
     "QMixer": "emix.learning.mixer",
     "QSettings": "emix.learning.settings",
     "Settings": "emix.learning.settings",
+    "Step": "emix.learning.on_policy",
     "frozen_copy": "emix.learning.targets",
     "lambda_returns": "emix.learning.targets",
     "load_policy": "emix.training.policy",

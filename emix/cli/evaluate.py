@@ -15,7 +15,7 @@ def command(
     backend: Annotated[str | None, Option(help="sim or sc2. By default, the one it was trained on.")] = None,
     episodes: Annotated[int, Option(min=1, max=1_000_000)] = 320,
     seed: Annotated[int, Option(min=0)] = 0,
-    trust: Annotated[bool, Option("--trust", help="Import the task's module that the folder names.")] = False,
+    trust: Annotated[bool, Option("--trust", help="Import the modules that the folder names.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Play a trained policy greedily, on the simulator or on StarCraft II."""

@@ -3,12 +3,15 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from emix.built_in import BUILT_IN
 from emix.cli.start import lasting_objects
 from emix.errors import EmixError
 
+ALGORITHM_HELP = f"{', '.join(BUILT_IN)}, or module:Class."
+
 
 def command(
-    algorithm: Annotated[str, Argument(help="emix, smirl_qmix, qmix, vdn, coma, iql, or module:Class.")],
+    algorithm: Annotated[str, Argument(help=ALGORITHM_HELP)],
     task: Annotated[
         str, Argument(help="A SMAC map, a map file, predator_prey_<n>, stag_hunt or pettingzoo:module.")
     ],
@@ -50,9 +53,11 @@ def command(
         raise EmixError("The code or settings changed after the study was planned. Start the study again.")
     folder = RunFolder(out or run_path(config))
     monitors: list[Monitor] = [ConsoleMonitor()]
-    if tensorboard:
-        monitors.append(TensorBoardMonitor(folder.tensorboard))
+    if board := TensorBoardMonitor(folder.tensorboard) if tensorboard else None:
+        monitors.append(board)
     done = train(config, folder, wait=wait, checkpoint_seconds=checkpoint_seconds, monitors=monitors)
+    if board:
+        board.catch_up(folder)
     echo(
         f"{algorithm} on {config.task.name} ({config.task.source}, {protocol} protocol): "
         f"{describe_score(folder.metrics())} "

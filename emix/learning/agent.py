@@ -1,8 +1,5 @@
 """The recurrent network that all agents share: linear, ReLU, GRU, linear."""
 
-from typing import Protocol
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -12,24 +9,17 @@ from emix.learning.episodes import Batch
 from emix.learning.kernels.agent import CompiledActor, unroll
 from emix.learning.kernels.arrays import parameters_of
 from emix.learning.kernels.matmul import LANES
+from emix.learning.network import Actor, AgentNetwork
 from emix.learning.settings import Settings
 from emix.learning.shapes import require_shape
 
 
-class Actor(Protocol):
-    """The network one step at a time, for E episodes side by side. It carries their hidden states."""
-
-    def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
-        """Return outputs [B, N, A], valid where `active` [B]. Previous actions [B, N] are -1 at the start."""
-
-
-class Agent(nn.Module):
+class Agent(AgentNetwork):
     """Reads [observation, previous action, agent id], and gives a Q-value or a logit for each action."""
 
     def __init__(self, spec: EnvSpec, settings: Settings) -> None:
-        super().__init__()
         hidden = settings.rnn_hidden_dim
-        self.spec = spec
+        super().__init__(spec, hidden)
         self.compiled = settings.uses_kernels and hidden % LANES == 0
         self.holds = settings.hold_dead_agents
         self.fc1 = nn.Linear(spec.obs_size + spec.n_actions + spec.n_agents, hidden)
@@ -54,21 +44,12 @@ class Agent(nn.Module):
         ids = torch.eye(self.spec.n_agents, device=obs.device).expand(len(obs), -1, -1)
         return self.fc1(torch.cat([obs, previous_actions_onehot, ids], -1)).relu()
 
+    def step(self, obs: Tensor, previous_actions: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.encode(obs, previous_actions).flatten(0, 1)
+        hidden = self.rnn(features[None], hidden.flatten(0, 1)[None])[0].view_as(hidden)
+        return self.fc2(hidden), hidden
+
     def actor(self, episodes: int) -> Actor:
         if self.compiled:
             return CompiledActor(self.spec, parameters_of(self), episodes)
-        return _PlainActor(self)
-
-
-class _PlainActor:
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self.hidden: Tensor | None = None
-
-    @torch.no_grad()
-    def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
-        agent, device = self.agent, self.agent.fc1.weight.device
-        onehot = torch.tensor(previous_actions[..., None] == np.arange(agent.spec.n_actions), device=device)
-        features = agent.encode(torch.tensor(obs, device=device), onehot.float())
-        output, self.hidden = agent.rnn(features.flatten(0, 1)[None], self.hidden)
-        return agent.fc2(output.view_as(features)).cpu().numpy()
+        return super().actor(episodes)

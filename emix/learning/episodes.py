@@ -1,7 +1,7 @@
 """Episodes as they are played, and batches of them as learners read them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from emix.errors import EmixError
 from emix.learning.choices import slots_until_out
+
+
+def one_hot(actions: Tensor, n_actions: int) -> Tensor:
+    """Add an axis of actions. The action -1 gives zeros."""
+    return (actions[..., None] == torch.arange(n_actions, device=actions.device)).float()
 
 
 @dataclass(frozen=True)
@@ -23,20 +29,26 @@ class Episode:
     actions: NDArray[np.int64]  # [L + 1, N]
     reward: NDArray[np.float32]  # [L]
     terminated: bool  # false if the time limit cut it short
+    # Whatever else a learner keeps of each slot, such as what acting recorded. Each is [L + 1, ...].
+    extras: Mapping[str, np.ndarray] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         # NumPy promotes to float64 at the slightest cause, and the kernels read float32.
         for name in ("obs", "state", "reward"):
             object.__setattr__(self, name, np.asarray(getattr(self, name), np.float32))
+        for name, array in self.extras.items():
+            if not isinstance(array, np.ndarray) or array.shape[:1] != (len(self) + 1,):
+                raise EmixError(
+                    f"extras[{name!r}] should be an array with one row per slot, {len(self) + 1}."
+                )
 
     def __len__(self) -> int:
         return len(self.reward)
 
     @property
     def nbytes(self) -> int:
-        return sum(
-            array.nbytes for array in (self.obs, self.state, self.available, self.actions, self.reward)
-        )
+        arrays = self.obs, self.state, self.available, self.actions, self.reward, *self.extras.values()
+        return sum(array.nbytes for array in arrays)
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ class Batch:
     last: Tensor  # [M], true where the episode ends, for whatever reason
     terminated: Tensor  # [M], true where it ends in a terminal state
     slots_per_episode: NDArray[np.int64]
+    extras: Mapping[str, Tensor] = field(default_factory=dict, kw_only=True)  # each [S, ...]
 
     @classmethod
     def of(cls, episodes: Sequence[Episode], device: str = "cpu") -> Self:
@@ -70,26 +83,26 @@ class Batch:
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(device)
 
-        def joined(field: str) -> Tensor:
+        def joined(parts: list[np.ndarray]) -> Tensor:
             # torch aligns its memory, and BLAS may round differently when the alignment differs.
-            parts = [getattr(episode, field) for episode in episodes]
             like = torch.from_numpy(parts[0])
             whole = like.new_empty(sum(map(len, parts)), *like.shape[1:])
             np.concatenate(parts, out=whole.numpy())
             return whole.to(device)
 
         return cls(
-            obs=joined("obs"),
-            state=joined("state"),
-            available=joined("available"),
-            actions=joined("actions"),
+            obs=joined([episode.obs for episode in episodes]),
+            state=joined([episode.state for episode in episodes]),
+            available=joined([episode.available for episode in episodes]),
+            actions=joined([episode.actions for episode in episodes]),
             time=tensor(time),
             now=tensor(following - 1),
             next=tensor(following),
-            reward=joined("reward")[:, None],
+            reward=joined([episode.reward for episode in episodes])[:, None],
             last=tensor(last),
             terminated=tensor(terminated),
             slots_per_episode=lengths + 1,
+            extras={name: joined([e.extras[name] for e in episodes]) for name in episodes[0].extras},
         )
 
     @cached_property
@@ -100,7 +113,7 @@ class Batch:
     @cached_property
     def actions_onehot(self) -> Tensor:
         """[S, N, A]"""
-        return torch.nn.functional.one_hot(self.actions, self.available.shape[-1]).float()
+        return one_hot(self.actions, self.available.shape[-1])
 
     @cached_property
     def previous_actions_onehot(self) -> Tensor:

@@ -1,23 +1,26 @@
 """What the training loop asks of an algorithm."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
 from torch import nn
 
 from emix.envs.protocol import EnvSpec
+from emix.errors import EmixError
 from emix.learning.agent import Agent
 from emix.learning.choices import epsilon_greedy
 from emix.learning.episodes import Batch, Episode
+from emix.learning.network import AgentNetwork
 from emix.learning.settings import Settings
 
 
 class Learner(nn.Module, ABC):
     """An algorithm that trains `self.agent`. Evaluation takes that network's best available action.
 
-    A checkpoint holds `state_dict()` and torch's random state. So keep all that changes in training in
-    submodules, parameters or buffers, and resuming is exact with no further code.
+    A checkpoint holds `state_dict()`, torch's random state and any torch.optim optimiser or schedule. So keep
+    all else that changes in training in submodules, parameters or buffers, and resuming is exact.
     """
 
     settings_class: ClassVar[type[Settings]] = Settings
@@ -26,7 +29,15 @@ class Learner(nn.Module, ABC):
         super().__init__()
         self.spec = spec
         self.settings = settings
-        self.agent = Agent(spec, settings)
+        self.agent = self.make_agent()
+        if not isinstance(self.agent, AgentNetwork):
+            raise EmixError(
+                f"make_agent should return an emix.AgentNetwork, not {type(self.agent).__name__}."
+            )
+
+    def make_agent(self) -> AgentNetwork:
+        """Return the network that acts, from `self.spec` and `self.settings`."""
+        return Agent(self.spec, self.settings)
 
     def explore(
         self, outputs: np.ndarray, available: np.ndarray, epsilon: float, draws: np.ndarray
@@ -37,6 +48,10 @@ class Learner(nn.Module, ABC):
     def prepare(self, episode: Episode) -> Episode:
         """Return the episode as the learner should see it. Reported returns come from the original."""
         return episode
+
+    def gradient_metrics(self, draw: Callable[[], Batch]) -> dict[str, float]:
+        """Return metrics for an evaluation's row, from batches that `draw` samples. Change nothing here."""
+        return {}
 
     @abstractmethod
     def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:

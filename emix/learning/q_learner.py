@@ -1,7 +1,7 @@
 """Double Q-learning through a mixer. IQL, VDN and QMIX differ in `make_mixer` alone."""
 
 from abc import abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -34,8 +34,7 @@ class QLearner(Learner):
     def __init__(self, spec: EnvSpec, settings: QSettings) -> None:
         super().__init__(spec, settings)
         self.mixer = self.make_mixer()
-        self.optimiser = Optimiser(self.parameters(), settings)
-        self.optimiser.slow_down(self.mixer, settings.mixer_lr_share)
+        self.optimiser: Any = self.make_optimiser()
         self.target_agent = frozen_copy(self.agent)
         self.target_mixers = nn.ModuleList(frozen_copy(self.mixer) for _ in range(settings.target_mixers))
         self.register_buffer("refreshed_at", torch.tensor(0))
@@ -44,6 +43,24 @@ class QLearner(Learner):
     @abstractmethod
     def make_mixer(self) -> nn.Module:
         """Return a module that maps the agents' values [S, N] and the state [S, state size] to [S, K]."""
+
+    def make_optimiser(self) -> Optimiser | torch.optim.Optimizer:
+        """Return what trains `self.parameters()`. Gradients are clipped to `grad_norm_clip` either way."""
+        optimiser = Optimiser(self.parameters(), self.settings)
+        optimiser.slow_down(self.mixer, self.settings.mixer_lr_share)
+        return optimiser
+
+    def apply_mixer(
+        self, mixer: nn.Module, chosen: Tensor, q: Tensor, actions: Tensor, batch: Batch
+    ) -> Tensor:
+        """Call the online mixer or a target one. Override this to show it more than `chosen` and the state.
+
+        Args:
+            chosen: Each agent's value for its action, [S, N].
+            q: The values of all actions, [S, N, A], from the network that goes with the mixer.
+            actions: Those taken, or for a target mixer those that the online network prefers, [S, N].
+        """
+        return mixer(chosen, batch.state)
 
     def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:
         values = self.values(batch)
@@ -55,14 +72,21 @@ class QLearner(Learner):
         taken = value_of(batch.actions, q)
         with torch.no_grad():
             target_q = self.target_agent(batch)
-            if self.settings.soft_target:
-                best = only_available(target_q, batch.available).logsumexp(-1)
-            else:
-                best = value_of(best_available(q, batch.available), target_q)
-            next_total = torch.stack([mixer(best, batch.state) for mixer in self.target_mixers]).amin(0)
-        total = self.mixer(taken, batch.state)
+            best, preferred = self.target_values(q, target_q, batch)
+            mixed = [
+                self.apply_mixer(mixer, best, target_q, preferred, batch) for mixer in self.target_mixers
+            ]
+            next_total = torch.stack(mixed).amin(0)
+        total = self.apply_mixer(self.mixer, taken, q, batch.actions, batch)
         require_shape("The mixer's output", total, len(taken), total.numel() // len(taken))
         return QValues(taken, best, total.index_select(0, batch.now), next_total.index_select(0, batch.next))
+
+    def target_values(self, q: Tensor, target_q: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Return each agent's target value and the action that the online network prefers, both [S, N]."""
+        preferred = best_available(q, batch.available)
+        if self.settings.soft_target:
+            return only_available(target_q, batch.available).logsumexp(-1), preferred
+        return value_of(preferred, target_q), preferred
 
     def targets(self, batch: Batch, reward: Tensor, values: QValues) -> Tensor:
         gamma, td_lambda = self.settings.gamma, self.settings.td_lambda
@@ -75,7 +99,7 @@ class QLearner(Learner):
         error = total - targets
         loss = error.square().mean()
         (loss + penalty).backward()
-        grad_norm = self.optimiser.step()
+        grad_norm = self.step_optimiser()
         self.refresh_targets(episode)
         with torch.no_grad():
             return {
@@ -85,6 +109,16 @@ class QLearner(Learner):
                 "learn/q_taken_mean": total.mean().item(),
                 "learn/target_mean": targets.mean().item(),
             }
+
+    def step_optimiser(self) -> float:
+        """Clip the gradients, apply them and clear them. Return their norm before clipping."""
+        if not isinstance(self.optimiser, torch.optim.Optimizer):
+            return self.optimiser.step()
+        trained = [parameter for group in self.optimiser.param_groups for parameter in group["params"]]
+        norm = nn.utils.clip_grad_norm_(trained, self.settings.grad_norm_clip)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        return norm.item()
 
     def refresh_is_due(self, episode: int) -> bool:
         return episode - int(self.refreshed_at) >= self.settings.target_update_interval

@@ -31,6 +31,10 @@ class Replay:
     def oldest(self) -> int:
         return self.played - len(self)
 
+    @property
+    def steps(self) -> int:
+        return sum(len(e.rest if isinstance(e, _Packed) else e) for e in self._episodes.values())
+
     def add(self, episode: Episode) -> None:
         dropped = self._episodes.pop(self.played - self.capacity, None)
         if isinstance(dropped, Episode):
@@ -41,6 +45,12 @@ class Replay:
         else:
             self._episodes[self.played] = _Packed.of(episode)
         self.played += 1
+
+    def take_all(self) -> list[Episode]:
+        """Empty the buffer, and return what it held in the order played."""
+        episodes = [self[number] for number in self._episodes]
+        self._episodes, self._dense_bytes = {}, 0
+        return episodes
 
     def sample(self, count: int, rng: np.random.Generator) -> list[Episode]:
         """Draw uniformly, without replacement."""

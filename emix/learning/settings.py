@@ -70,3 +70,12 @@ class QSettings(Settings):
     mixer_lr_share: float = Field(1.0, gt=0, le=1, description="The mixer's rate, as a share of lr.")
     target_mixers: int = Field(1, gt=0, le=64, description="The target is the least of their values.")
     soft_target: bool = Field(False, description="Log-sum-exp over actions in place of the best one.")
+
+
+class OnPolicySettings(Settings):
+    """An update follows the first rollout that brings `batch_size` episodes and `batch_steps` steps.
+
+    `episodes_per_update` and `buffer_size` play no part.
+    """
+
+    batch_steps: int = Field(0, ge=0, le=10**9, description="The least number of steps in a batch.")

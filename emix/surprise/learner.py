@@ -7,6 +7,8 @@ y_t  = r_t + γ (1 - d_t) min over i of Qbar_i(s_t+1, u') + β E_t
 loss = mean (y_t - Q_t)²
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -14,9 +16,10 @@ from emix.envs.protocol import EnvSpec
 from emix.learning.episodes import Batch
 from emix.learning.mixer import QMixer
 from emix.learning.optimiser import Optimiser
-from emix.learning.q_learner import QLearner
+from emix.learning.q_learner import QLearner, QValues
 from emix.learning.targets import frozen_copy
 from emix.surprise.beta import AutomaticBeta, armijo_beta
+from emix.surprise.distance import gradient_distances
 from emix.surprise.network import SurpriseNetwork, deviation, energy
 from emix.surprise.settings import EmixSettings
 
@@ -48,12 +51,8 @@ class EMIX(QLearner):
 
     def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:
         settings, refreshing = self.settings, self.refresh_is_due(episode)
-        values, sigma = self.values(batch), deviation(batch.obs)
-        surprise = self.surprise(batch.state, values.taken.detach(), sigma)
-        next_surprise = self.target_surprise(batch.state, values.best, sigma).index_select(0, batch.next)
-        surprise_now = surprise.index_select(0, batch.now)
-        phi = energy(surprise_now)
-        energy_ratio = (energy(next_surprise) - phi).detach()
+        values = self.values(batch)
+        surprise, phi, energy_ratio = self.energies(batch, values)
 
         if settings.beta_tuning == "armijo" and (refreshing or self.updates == 0):
             td_error = self.targets(batch, batch.reward, values) - values.total.detach()
@@ -71,7 +70,25 @@ class EMIX(QLearner):
         if settings.beta_tuning == "auto":
             self.beta.fill_(self.automatic_beta.step(phi))
         self.updates += 1
-        return metrics | _surprise_metrics(surprise_now.detach(), energy_ratio) | {"surprise/beta": beta}
+        surprise_now = surprise.detach().index_select(0, batch.now)
+        return metrics | _surprise_metrics(surprise_now, energy_ratio) | {"surprise/beta": beta}
+
+    def energies(self, batch: Batch, values: QValues) -> tuple[Tensor, Tensor, Tensor]:
+        """Return V, [S, N], then Φ_t and E_t, [M, 1]. E has no gradient."""
+        sigma = deviation(batch.obs)
+        surprise = self.surprise(batch.state, values.taken.detach(), sigma)
+        next_surprise = self.target_surprise(batch.state, values.best, sigma).index_select(0, batch.next)
+        phi = energy(surprise.index_select(0, batch.now))
+        return surprise, phi, (energy(next_surprise) - phi).detach()
+
+    def gradient_metrics(self, draw: Callable[[], Batch]) -> dict[str, float]:
+        def loss_of(batch: Batch) -> tuple[Tensor, QValues]:
+            values = self.values(batch)
+            with torch.no_grad():
+                reward = batch.reward + self.beta.item() * self.energies(batch, values)[2]
+            return (values.total - self.targets(batch, reward, values)).square().mean(), values
+
+        return gradient_distances(self, draw, loss_of)
 
     def anchor(self, surprise: Tensor, beta: float) -> Tensor | float:
         """Pull V towards 0, on last slots too, which are read as Φ' but never trained as Φ."""

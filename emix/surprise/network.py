@@ -29,10 +29,10 @@ class SurpriseNetwork(nn.Module):
     def __init__(self, state_size: int, settings: EmixSettings) -> None:
         super().__init__()
         hidden, embed = [settings.surprise_hidden_dim], settings.surprise_embed_dim
-        self.state_net = _layers([state_size, *hidden * settings.surprise_depth, embed])
-        self.q_net = _layers([1, *hidden * settings.surprise_depth, embed])
-        self.surp_net = _layers([1, *hidden * settings.surprise_depth, embed])
-        self.main_net = _layers([3 * embed, *hidden, 1])
+        self.state_net = layers([state_size, *hidden * settings.surprise_depth, embed])
+        self.q_net = layers([1, *hidden * settings.surprise_depth, embed])
+        self.surp_net = layers([1, *hidden * settings.surprise_depth, embed])
+        self.main_net = layers([3 * embed, *hidden, 1])
         self.output = nn.Softplus() if settings.surprise_output == "softplus" else nn.ReLU()
         self.compiled = settings.uses_kernels and settings.surprise_depth == 1 and hidden[0] % LANES == 0
 
@@ -49,6 +49,6 @@ class SurpriseNetwork(nn.Module):
         return self.output(value)
 
 
-def _layers(sizes: list[int]) -> nn.Sequential:
-    layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
-    return nn.Sequential(*layers[:-1])
+def layers(sizes: list[int]) -> nn.Sequential:
+    stack = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
+    return nn.Sequential(*stack[:-1])

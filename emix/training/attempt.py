@@ -17,6 +17,7 @@ from emix.training.memory import release_freed_memory
 from emix.training.monitors import Monitor, say
 from emix.training.process import deferred_stop
 from emix.training.record import Done, Progress, RunConfig, differences
+from emix.training.torch_optim import optimiser_states
 from emix.training.trained import save_weights
 
 PROGRESS_SECONDS = 2.0
@@ -38,7 +39,7 @@ class Attempt:
         settings = parse(algorithm.settings_class, config.settings, folder.config_file)
         self.folder, self.env, self.monitors = folder, env, monitors
         self.trainer = Trainer(algorithm, settings, env, config.seed)
-        _refuse_unsaved_state(self.trainer)
+        optimiser_states(self.trainer.learner, {})  # refuse now what a checkpoint could not hold
         self.checkpoints = Checkpoints(folder.checkpoints)
         self.versions = provenance.versions(config)
         self.started = time.process_time(), time.monotonic()
@@ -136,19 +137,3 @@ class Attempt:
             commit=provenance.commit(),
             weights_sha256=self.folder.weights_sha256(),
         )
-
-
-def _refuse_unsaved_state(trainer: Trainer) -> None:
-    for module in trainer.learner.modules():
-        for name, value in vars(module).items():
-            held = _contents(value)
-            if any(kind.__module__.startswith("torch.optim") for item in held for kind in type(item).__mro__):
-                raise EmixError(
-                    f"Checkpoints cannot hold {name}, from torch.optim. Use emix.Optimiser instead."
-                )
-
-
-def _contents(value: object) -> list[object]:
-    if isinstance(value, dict):
-        return list(value.values())
-    return list(value) if isinstance(value, list | tuple) else [value]

@@ -18,10 +18,12 @@ from emix.learning.episodes import Episode
 from emix.learning.replay import Replay
 from emix.training.loop import Ledger, Trainer
 from emix.training.tensor_files import DamagedFileError, read_arrays, write_arrays
+from emix.training.torch_optim import PREFIX, optimiser_states, restore_optimisers
 
 SLOT_FIELDS = ("obs", "state", "available", "actions")
 SEGMENT_BYTES = 32 << 20  # writing and reading copy one segment at a time
 TORCH_RANDOM_STATE = "torch random state"
+EXTRAS = "extras."
 
 
 class Checkpoints:
@@ -40,6 +42,7 @@ class Checkpoints:
         arrays = {name: tensor.cpu().numpy() for name, tensor in trainer.learner.state_dict().items()}
         arrays[TORCH_RANDOM_STATE] = torch.get_rng_state().numpy()
         note = {"ledger": asdict(trainer.ledger), "segments": segments, "extra": extra}
+        note |= {"played": replay.played, "optimisers": optimiser_states(trainer.learner, arrays)}
         state_file = self.folder / f"state-{replay.played:012d}.safetensors"
         write_arrays(state_file, arrays, note)
 
@@ -63,27 +66,31 @@ class Checkpoints:
         state_files = sorted(self.folder.glob("state-*.safetensors"))
         while state_files:
             try:
-                return self._load(state_files.pop(), trainer)
+                return self._load(state_files.pop(), trainer, warn)
             except DamagedFileError as error:
                 then = "Trying the checkpoint before it." if state_files else "Starting again from step 0."
                 warn(f"{error} {then}")
         return None
 
-    def _load(self, state_file: Path, trainer: Trainer) -> dict[str, Any]:
+    def _load(self, state_file: Path, trainer: Trainer, warn: Callable[[str], None]) -> dict[str, Any]:
         arrays, note = read_arrays(state_file)
         segments = [(int(first), int(end)) for first, end in note["segments"]]
-        replay = Replay(trainer.replay.capacity, played=segments[0][0] if segments else 0)
+        replay = Replay(trainer.replay.capacity, played=segments[0][0] if segments else note.get("played", 0))
         for segment in segments:
             for episode in _read_segment(self._segment_file(*segment)):
                 replay.add(episode)
         random_state = torch.tensor(arrays.pop(TORCH_RANDOM_STATE))
+        state = {name: torch.tensor(array) for name, array in arrays.items() if not name.startswith(PREFIX)}
         try:
-            trainer.learner.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-        except RuntimeError:
+            trainer.learner.load_state_dict(state)
+            unmatched = restore_optimisers(trainer.learner, note.get("optimisers", {}), arrays)
+        except (RuntimeError, ValueError):
             raise EmixError(
                 f"{state_file} does not fit the algorithm, whose networks have changed since. "
                 "Undo that change, or train in another folder."
             ) from None
+        for path in unmatched:
+            warn(f"{path} starts afresh. To resume exactly, make each optimiser and schedule in __init__.")
         torch.set_rng_state(random_state)
         trainer.replay = replay
         trainer.ledger = Ledger(**note["ledger"])
@@ -114,6 +121,9 @@ def _split(replay: Replay, first: int) -> Iterator[tuple[int, list[Episode]]]:
 
 def _write_segment(path: Path, episodes: list[Episode]) -> None:
     arrays = {name: np.concatenate([getattr(e, name) for e in episodes]) for name in (*SLOT_FIELDS, "reward")}
+    arrays |= {
+        EXTRAS + name: np.concatenate([e.extras[name] for e in episodes]) for name in episodes[0].extras
+    }
     arrays["length"] = np.array([len(episode) for episode in episodes])
     arrays["terminated"] = np.array([episode.terminated for episode in episodes])
     write_arrays(path, arrays)
@@ -121,9 +131,10 @@ def _write_segment(path: Path, episodes: list[Episode]) -> None:
 
 def _read_segment(path: Path) -> Iterator[Episode]:
     arrays, _ = read_arrays(path)
+    extra_names = [name for name in arrays if name.startswith(EXTRAS)]
     for i, (start, end) in enumerate(pairwise([0, *arrays["length"].cumsum()])):
         # Copies, so that each episode's memory is freed when the buffer drops it.
-        slots = {name: arrays[name][start + i : end + i + 1].copy() for name in SLOT_FIELDS}
-        yield Episode(
-            **slots, reward=arrays["reward"][start:end].copy(), terminated=bool(arrays["terminated"][i])
-        )
+        slots = {name: arrays[name][start + i : end + i + 1].copy() for name in (*SLOT_FIELDS, *extra_names)}
+        extras = {name.removeprefix(EXTRAS): slots.pop(name) for name in extra_names}
+        reward, terminated = arrays["reward"][start:end].copy(), bool(arrays["terminated"][i])
+        yield Episode(**slots, reward=reward, terminated=terminated, extras=extras)

@@ -1,6 +1,8 @@
 """Resolve what the user asked for into a complete, checked `RunConfig`."""
 
-from collections.abc import Mapping
+import inspect
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,7 +30,7 @@ def resolve_run(
     steps: int | None = None,
     overrides: Mapping[str, Any] | None = None,
 ) -> RunConfig:
-    """Layer the defaults, the protocol, its entry for the task and `overrides`, in that order."""
+    """Layer the defaults, the protocol, its entries for the task, a class's own defaults and `overrides`."""
     split_reference(algorithm)
     if protocol not in PROTOCOLS:
         raise unknown_name("protocol", protocol, PROTOCOLS)
@@ -45,19 +47,32 @@ def resolve_run(
     )
 
     settings_class = load_algorithm(algorithm).settings_class
-    values: dict[str, Any] = {}
-    for group in settings_class.groups:
-        values |= PROTOCOLS[protocol]["groups"].get(group, {})
-    by_task = PROTOCOLS[protocol].get("tasks", {})
-    values |= by_task.get(found.name, by_task.get(found.family, {}))
-    values |= own
+    held = _own_defaults(settings_class)
+    offered = _from_protocol(PROTOCOLS[protocol], settings_class.groups, found)
+    values = {key: value for key, value in offered.items() if key not in held} | own
     source = f"Settings of {algorithm}"
-    if "test_interval" not in values:
+    if "test_interval" not in {*values, *held}:
         budget = parse(settings_class, values, source).steps
         values["test_interval"] = -(-budget // DEFAULT_TESTS)
     settings = parse(settings_class, values, source).model_dump(mode="json")
     record = {"algorithm": algorithm, "task": found, "backend": found.backend, "protocol": protocol}
     return parse(RunConfig, record | {"seed": seed, "settings": settings}, source)
+
+
+def _from_protocol(protocol: Mapping[str, Any], groups: Sequence[str], task: Task) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for group in groups:
+        values |= protocol["groups"].get(group, {})
+        values |= protocol.get("groups_by_task", {}).get(group, {}).get(task.name, {})
+    by_task = protocol.get("tasks", {})
+    return values | by_task.get(task.name, by_task.get(task.family, {}))
+
+
+@cache
+def _own_defaults(settings_class: type) -> set[str]:
+    """Return the inherited settings that the class, or one of its bases, declares anew."""
+    declared = Counter(name for base in settings_class.__mro__ for name in inspect.get_annotations(base))
+    return {name for name, count in declared.items() if count > 1}
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, Any]:

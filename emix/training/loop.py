@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -13,9 +14,11 @@ from emix.envs.protocol import BatchEnv
 from emix.errors import EmixError
 from emix.learning.episodes import Batch
 from emix.learning.learner import Learner
+from emix.learning.on_policy import OnPolicyLearner
 from emix.learning.optimiser import Optimiser
 from emix.learning.replay import Replay
 from emix.learning.settings import Settings
+from emix.training import predictability
 from emix.training.rollout import Outcome, Player
 
 METRIC_NAME = re.compile(r"[A-Za-z][\w./-]{0,79}", re.ASCII)
@@ -27,6 +30,7 @@ class Purpose(IntEnum):
     REPLAY = 2
     TEST = 3
     EVALUATE = 4
+    GRADIENTS = 5
 
 
 def random_stream(seed: int, purpose: Purpose, position: int = 0) -> np.random.Generator:
@@ -74,7 +78,8 @@ class Trainer:
         self.settings = settings
         self.seed = seed
         self.player = Player(env, self.learner.agent)
-        self.replay = Replay(settings.buffer_size)
+        self.on_policy = self.learner if isinstance(self.learner, OnPolicyLearner) else None
+        self.replay = Replay(sys.maxsize if self.on_policy else settings.buffer_size)
         self.ledger = Ledger()
         self.optimisers = [module for module in self.learner.modules() if isinstance(module, Optimiser)]
 
@@ -102,7 +107,8 @@ class Trainer:
         def explore(outputs: np.ndarray, available: np.ndarray) -> np.ndarray:
             return self.learner.explore(outputs, available, epsilon, rng.random(outputs.shape[:2]))
 
-        episodes, outcomes = self.player.collect(episode_seeds(rng, settings.parallel_episodes), explore)
+        seeds = episode_seeds(rng, settings.parallel_episodes)
+        episodes, outcomes = self.player.collect(seeds, explore, self.on_policy)
         self.ledger.step += sum(map(len, episodes))
         self.ledger.add({"train/epsilon": epsilon})
         self.log("train", outcomes)
@@ -111,16 +117,22 @@ class Trainer:
         for episode in episodes:
             stored = episode if settings.bootstrap_time_limit else replace(episode, terminated=True)
             replay.add(self.learner.prepare(stored))
-            if replay.played % settings.episodes_per_update == 0 and len(replay) >= settings.batch_size:
+            if len(replay) >= settings.batch_size and self.update_is_due(episode is episodes[-1]):
                 self.learn(epsilon)
+
+    def update_is_due(self, rollout_is_stored: bool) -> bool:
+        if self.on_policy:
+            return rollout_is_stored and self.replay.steps >= self.on_policy.settings.batch_steps
+        return self.replay.played % self.settings.episodes_per_update == 0
 
     def learn(self, epsilon: float) -> None:
         settings, replay = self.settings, self.replay
-        sample = replay.sample(settings.batch_size, random_stream(self.seed, Purpose.REPLAY, replay.played))
-        batch = Batch.of(sample, settings.device)
+        rng = random_stream(self.seed, Purpose.REPLAY, replay.played)
+        new = len(replay) if self.on_policy else settings.episodes_per_update
+        batch = Batch.of(replay.take_all(), settings.device) if self.on_policy else self.sample(rng)
         for optimiser in self.optimisers:
             optimiser.progress = min(1.0, self.ledger.step / settings.steps)
-        metrics = self.learner.update(batch, replay.played - settings.episodes_per_update, epsilon)
+        metrics = self.learner.update(batch, replay.played - new, epsilon)
         for name, value in metrics.items():
             if not math.isfinite(value):
                 raise DivergedError(
@@ -129,9 +141,20 @@ class Trainer:
                 )
         self.ledger.add(metrics)
 
+    def sample(self, rng: np.random.Generator) -> Batch:
+        return Batch.of(self.replay.sample(self.settings.batch_size, rng), self.settings.device)
+
     def test(self) -> None:
         rng = random_stream(self.seed, Purpose.TEST, self.ledger.tests)
-        self.log("test", self.player.evaluate(episode_seeds(rng, self.settings.test_episodes)))
+        kept, outcomes = self.player.test(
+            episode_seeds(rng, self.settings.test_episodes), predictability.EPISODES
+        )
+        self.log("test", outcomes)
+        self.ledger.add(predictability.surprise_met(kept, self.player.env.spec))
+        if len(self.replay) >= self.settings.batch_size:
+            rng = random_stream(self.seed, Purpose.GRADIENTS, self.ledger.tests)
+            with torch.random.fork_rng(devices=[]):  # a network that draws noise must not move the stream
+                self.ledger.add(self.learner.gradient_metrics(lambda: self.sample(rng)))
         self.ledger.tests += 1
 
     def log(self, prefix: str, outcomes: list[Outcome]) -> None:

@@ -3,12 +3,12 @@
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 
 from emix.errors import EmixError
-from emix.training.folder import Row
+from emix.training.folder import Row, RunFolder
 from emix.training.record import Progress
 
 LINE_SECONDS = 30.0
@@ -61,6 +61,16 @@ class TensorBoardMonitor(Monitor):
         self.writer: SummaryWriter | None = None
 
     def show(self, progress: Progress, rows: Sequence[Row]) -> None:
+        self.write(rows)
+
+    def catch_up(self, run: RunFolder) -> None:
+        """Log a run that finished while no such monitor watched."""
+        written = [file.stat().st_mtime for file in self.folder.glob("events.*")]
+        if not self.writer and max(written, default=0) < run.metrics_file.stat().st_mtime:
+            self.write(run.metrics())
+            self.close()
+
+    def write(self, rows: Sequence[Row]) -> None:
         if not self.writer:
             # A resumed run shows all its rows again, and the old file may go past the checkpoint.
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -71,6 +81,13 @@ class TensorBoardMonitor(Monitor):
     def close(self) -> None:
         if self.writer:
             self.writer.close()
+
+
+def log_to_tensorboard(runs: Iterable[RunFolder]) -> None:
+    """Give each finished run its logs, if it was trained without them."""
+    for run in runs:
+        if run.done_file.exists():
+            TensorBoardMonitor(run.tensorboard).catch_up(run)
 
 
 def describe_score(rows: Sequence[Row]) -> str:

@@ -12,16 +12,18 @@ from numpy.typing import ArrayLike
 from emix.envs.protocol import BatchEnv
 from emix.envs.tasks import Task, find_task, map_names
 from emix.errors import EmixError
-from emix.learning.agent import Actor, Agent
+from emix.learning.agent import Agent
 from emix.learning.choices import greedy
+from emix.learning.network import Actor, AgentNetwork
 from emix.learning.settings import Settings
 from emix.schema import parse
 from emix.training import pymarl
+from emix.training.algorithms import ALGORITHMS, load_algorithm
 from emix.training.folder import RunFolder
 from emix.training.record import Done, RunConfig
 from emix.training.rollout import Outcome, Player
 from emix.training.tensor_files import read_arrays
-from emix.training.trained import require_trust
+from emix.training.trained import OWN_AGENT, require_trust
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Policy:
     """Call `reset` before each episode, and `act` at each step."""
 
     task: Task
-    agent: Agent = field(repr=False)
+    agent: AgentNetwork = field(repr=False)
     run: tuple[RunConfig, Done] | None = field(default=None, repr=False)  # None for PyMARL's
 
     def __post_init__(self) -> None:
@@ -73,7 +75,7 @@ def load_policy(
         inputs: For PyMARL's, the blocks of its input in order, as in "obs,last_action,agent_id".
         config: For PyMARL's, its run's `config.json`. By default the one beside it, if there is one.
         backend: "sim" or "sc2". By default the run's own, and "sim" for PyMARL's.
-        trust: Import the task's module that a run's folder names.
+        trust: Import the modules that a run's folder names, for a PettingZoo task or your own agent network.
     """
     path, reference = Path(path).expanduser(), None if task is None else os.fspath(task)
     if checkpoint := _checkpoint_at(path):
@@ -106,14 +108,29 @@ def _load_run(run: RunFolder, reference: str | None, backend: str | None, trust:
             raise EmixError(f"{run.config_file}: env_args should hold keys with values.")
         task = find_task(reference or task.name, backend or task.backend, options)
 
-    weights, _ = read_arrays(run.weights_file)
-    settings = parse(Settings, {"rnn_hidden_dim": config.settings.get("rnn_hidden_dim")}, run.config_file)
-    agent = Agent(task.spec(), settings)
+    weights, note = read_arrays(run.weights_file)
+    if is_own := bool(note.get(OWN_AGENT)):
+        require_trust(config.algorithm not in ALGORITHMS, trust, run.config_file)
+    with torch.random.fork_rng(devices=[]):  # the first weights are thrown away, and should cost no draws
+        agent = (_own_agent if is_own else _standard_agent)(config, task, run.config_file)
     try:
         agent.load_state_dict({name: torch.tensor(weights[f"agent.{name}"]) for name in agent.state_dict()})
     except (KeyError, RuntimeError):
+        network = f"the agent network of {config.algorithm}" if is_own else "the standard agent network"
         raise EmixError(
-            f"{run.weights_file} does not fit the standard agent network for {task.name}."
+            f"{run.weights_file} does not fit {network} for {task.name}."
             + f" It was trained on {config.task.name}." * (task.name != config.task.name)
         ) from None
-    return Policy(task, agent, (config, done))
+    return Policy(task, agent.eval(), (config, done))
+
+
+def _standard_agent(config: RunConfig, task: Task, source: Path) -> AgentNetwork:
+    return Agent(
+        task.spec(), parse(Settings, {"rnn_hidden_dim": config.settings.get("rnn_hidden_dim")}, source)
+    )
+
+
+def _own_agent(config: RunConfig, task: Task, source: Path) -> AgentNetwork:
+    algorithm = load_algorithm(config.algorithm)
+    settings = parse(algorithm.settings_class, config.settings | {"device": "cpu"}, source)
+    return algorithm(task.spec(), settings).agent

@@ -12,6 +12,44 @@ paper:
       epsilon_start: 0.5
       epsilon_anneal_time: 100000
       td_lambda: 0.8
+    # PyMARL2's qmix.yaml. Its loss is half ours, which twice its clipping norm and Adam's ε make up for exactly.
+    qmix_tuned:
+      parallel_episodes: 8
+      episodes_per_update: 8
+      batch_size: 128
+      optimiser: adam
+      lr: 0.001
+      optim_alpha: 0.999
+      optim_eps: 2.0e-8
+      grad_norm_clip: 20
+      td_lambda: 0.6
+      epsilon_finish: 0.05
+      epsilon_anneal_time: 100000
+    # The SMAC scripts of marlbenchmark/on-policy
+    ppo:
+      parallel_episodes: 8
+      batch_size: 8
+      batch_steps: 3200
+      optimiser: adam
+      optim_alpha: 0.999
+      td_lambda: 0.95
+      bootstrap_time_limit: false
+      epsilon_start: 0
+      epsilon_finish: 0
+  groups_by_task:
+    ppo:
+      8m_vs_9m: {clip_param: 0.05}
+      3s_vs_5z: {clip_param: 0.05}
+      5m_vs_6m: {ppo_epoch: 10, clip_param: 0.05}
+      10m_vs_11m: {ppo_epoch: 10}
+      25m: {ppo_epoch: 10}
+      3s5z: {ppo_epoch: 5}
+      2c_vs_64zg: {ppo_epoch: 5}
+      27m_vs_30m: {ppo_epoch: 5}
+      3s5z_vs_3s6z: {ppo_epoch: 5}
+      6h_vs_8z: {ppo_epoch: 5}
+      corridor: {ppo_epoch: 5}
+      MMM2: {ppo_epoch: 5}
 
 fast:
   groups:
@@ -39,6 +77,26 @@ fast:
       surprise_lr: 0.0003
       surprise_hidden_dim: 64
       beta_lr: 0.02
+    emix_2020:
+      surprise_hidden_dim: 64
+    qmix_tuned:
+      batch_size: 128
+      optimiser: adam
+      lr: 0.008
+      momentum: 0.9
+      td_lambda: 0.6
+    qplex:
+      adv_hypernet_embed: 32
+    ppo:
+      parallel_episodes: 32
+      batch_size: 32
+      lr: 0.005
+      critic_lr: 0.005
+      momentum: 0.8
+      ppo_epoch: 4
+      td_lambda: 0.9
+      epsilon_start: 0
+      epsilon_finish: 0
     coma:
       parallel_episodes: 16
       episodes_per_update: 16

@@ -8,10 +8,11 @@ import numpy as np
 from emix.compiled import kernel
 from emix.envs.protocol import BatchEnv, EpisodeLostError
 from emix.errors import EmixError
-from emix.learning.agent import Agent
 from emix.learning.choices import greedy
 from emix.learning.episodes import Episode
 from emix.learning.kernels.arrays import copy_row
+from emix.learning.network import AgentNetwork
+from emix.learning.on_policy import OnPolicyLearner, Recording
 
 # From the agent's outputs [B, N, A] and the available actions to the actions [B, N].
 Choose = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -24,43 +25,57 @@ class Outcome(NamedTuple):
     won: bool
 
 
+Played = tuple[list[Episode], list[Outcome]]
+
+
 class Player:
     """Plays any number of episodes on an environment, as many at a time as it holds."""
 
-    def __init__(self, env: BatchEnv, agent: Agent) -> None:
+    def __init__(self, env: BatchEnv, agent: AgentNetwork) -> None:
         self.env = env
         self.agent = agent
         self.lost_episodes = 0
 
     def evaluate(self, seeds: np.ndarray, on_step: Callable[[], None] | None = None) -> list[Outcome]:
         """Play one greedy episode per seed. `on_step` is called after the reset and after each step."""
-        return self._play(seeds, greedy, None, on_step)
+        return self.test(seeds, 0, on_step)[1]
 
-    def collect(self, seeds: np.ndarray, choose: Choose) -> tuple[list[Episode], list[Outcome]]:
-        episodes: list[Episode] = []
-        outcomes = self._play(seeds, choose, episodes, None)
-        return episodes, outcomes
+    def test(self, seeds: np.ndarray, keep: int, on_step: Callable[[], None] | None = None) -> Played:
+        """Evaluate, with dropout and the like switched off, and keep the first `keep` episodes."""
+        was_training = self.agent.training
+        self.agent.eval()
+        try:
+            return self._play(seeds, greedy, keep, on_step, None)
+        finally:
+            self.agent.train(was_training)
+
+    def collect(self, seeds: np.ndarray, choose: Choose, recorder: OnPolicyLearner | None = None) -> Played:
+        return self._play(seeds, choose, len(seeds), None, recorder)
 
     def _play(
         self,
         seeds: np.ndarray,
         choose: Choose,
-        keep: list[Episode] | None,
+        keep: int,
         on_step: Callable[[], None] | None,
-    ) -> list[Outcome]:
+        recorder: OnPolicyLearner | None,
+    ) -> Played:
+        episodes: list[Episode] = []
         outcomes: list[Outcome] = []
         losses = 0
         while len(outcomes) < len(seeds):
             group = seeds[len(outcomes) : len(outcomes) + self.env.capacity]
+            recording = Recording(recorder) if recorder else None
             try:
-                outcomes += self._play_group(group, choose, keep, on_step)
+                kept = episodes if len(episodes) < keep else None
+                outcomes += self._play_group(group, choose, kept, on_step, recording)
                 losses = 0
             except EpisodeLostError as error:
                 self.lost_episodes += len(group)
                 losses += 1
                 if losses == MAX_LOSSES_IN_A_ROW:
                     raise EmixError(f"The game failed {losses} times in a row: {error}") from None
-        return outcomes
+        return episodes[:keep], outcomes
 
     def _play_group(
         self,
@@ -68,6 +83,7 @@ class Player:
         choose: Choose,
         keep: list[Episode] | None,
         on_step: Callable[[], None] | None,
+        recording: Recording | None,
     ) -> list[Outcome]:
         env, count = self.env, len(seeds)
         actor = self.agent.actor(count)
@@ -88,7 +104,13 @@ class Player:
         for t in range(slots):
             if on_step:
                 on_step()
-            actions[:] = choose(actor(obs, actions, active), available)
+            if recording:
+                hidden, outputs = actor.hidden_state(), actor(obs, actions, active)
+                chosen = choose(outputs, available)
+                recording.add(now, chosen, outputs, hidden)
+            else:
+                chosen = choose(actor(obs, actions, active), available)
+            actions[:] = chosen
             if not _record(t, active, env.running, env.reward, now_rows, history_rows, rewards, lengths):
                 break
             env.step(joint_actions)
@@ -96,10 +118,13 @@ class Player:
             raise EmixError(f"An episode went on past the task's limit of {env.spec.episode_limit} steps.")
 
         if keep is not None:
+            extras = recording.by_episode(lengths) if recording else [{} for _ in lengths]
             for i, length in enumerate(lengths):
                 seen, states, offered, taken = (array[i, : length + 1].copy() for array in history)
                 reward = rewards[i, :length].astype(np.float32)
-                keep.append(Episode(seen, states, offered, taken, reward, bool(env.terminated[i])))
+                keep.append(
+                    Episode(seen, states, offered, taken, reward, bool(env.terminated[i]), extras=extras[i])
+                )
         return list(map(Outcome, rewards.sum(1).tolist(), lengths.tolist(), env.won.tolist()))
 
 

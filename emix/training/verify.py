@@ -18,6 +18,9 @@ from emix.training.run import train
 from emix.training.tensor_files import read_arrays
 from emix.training.trained import require_trust
 
+# Metrics that watch training without touching it, and that runs of release 0.1.0 lack.
+LATER_METRICS = ("test/surprise", "gradient/")
+
 
 @dataclass(frozen=True)
 class Original:
@@ -80,9 +83,12 @@ class _Comparison(Monitor):
         self.expected, self.to_the_end = expected, to_the_end
         self.rows: list[Row] = []
         self.mismatch = ""
+        self.logged = {row[:2] for row in expected}
 
     def show(self, progress: Progress, rows: Sequence[Row]) -> None:
         for step, metric, value in rows:
+            if metric.startswith(LATER_METRICS) and (step, metric) not in self.logged:
+                continue
             self.rows.append((step, metric, float(f"{value:.8g}")))  # as metrics.csv stores it
             self.mismatch = self.mismatch or self._latest_mismatch()
             if self.mismatch and not self.to_the_end:

@@ -1,36 +1,30 @@
 """Our learners against numbers made by PyMARL (oxwhirl/pymarl, commit c971afd) in float64."""
 
-import os
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 from baselines import coma
-from emix import Batch, EnvSpec, Episode, Settings, lambda_returns, value_of
+from emix import Batch, EnvSpec, Settings, lambda_returns, value_of
 from emix.envs.protocol import BatchEnv
 from emix.learning.choices import epsilon_greedy
 from emix.training.algorithms import load_algorithm
 from emix.training.loop import Trainer
+from tests.learning.reference import (
+    TOLERANCE,
+    assert_close,
+    both_paths,
+    episodes_in,
+    load,
+    spec_in,
+    under,
+    watch_gradients,
+)
 from tests.learning.support import make_learner
 
 pytestmark = pytest.mark.reference
-FOLDER = Path(os.environ.get("EMIX_REFERENCE") or Path(__file__).parents[1] / "reference") / "pymarl"
-TOLERANCE = 2e-5
-both_paths = pytest.mark.parametrize("compiled", [True, False], ids=["compiled", "plain"])
-
-
-def load(name):
-    with np.load(FOLDER / f"{name}.npz") as file:
-        return dict(file)
-
-
-def under(data, prefix):
-    found = {key.removeprefix(prefix): value for key, value in data.items() if key.startswith(prefix)}
-    assert found, prefix
-    return found
 
 
 def our_name(name):
@@ -40,10 +34,7 @@ def our_name(name):
 
 def build(name, case, compiled):
     data = load(name)
-    dims = {key: int(value) for key, value in under(data, "dims/").items()}
-    spec = EnvSpec(
-        dims["n_agents"], dims["n_actions"], dims["obs_dim"], dims["state_dim"], dims["episode_limit"]
-    )
+    spec = spec_in(data)
     widths = {
         "rnn_hidden_dim": "agent.fc1",
         "mixing_embed_dim": "mixer.hyper_b_1",
@@ -64,25 +55,7 @@ def build(name, case, compiled):
     assert set(weights) == set(dict(learner.named_parameters()))
     learner.load_state_dict({key: torch.tensor(value) for key, value in weights.items()}, strict=False)
 
-    padded = under(data, f"{case}/batch/")
-    episodes = [
-        Episode(
-            obs=padded["obs"][b, :slots].astype(np.float32),
-            state=padded["state"][b, :slots].astype(np.float32),
-            available=padded["avail_actions"][b, :slots].astype(bool),
-            actions=padded["actions"][b, :slots, :, 0].astype(np.int64),
-            reward=padded["reward"][b, : slots - 1, 0].astype(np.float32),
-            terminated=bool(padded["terminated"][b].any()),
-        )
-        for b, slots in enumerate(padded["filled"].sum((1, 2)).astype(int))
-    ]
-    return learner, Batch.of(episodes), under(data, f"{case}/")
-
-
-def assert_close(ours, theirs, what, floor=1.0, tolerance=TOLERANCE):
-    ours = ours.detach().numpy() if isinstance(ours, torch.Tensor) else np.asarray(ours)
-    assert ours.shape == np.shape(theirs), what
-    assert np.abs(ours - theirs).max() <= tolerance * max(floor, np.abs(theirs).max()), what
+    return learner, Batch.of(episodes_in(under(data, f"{case}/batch/"))), under(data, f"{case}/")
 
 
 @both_paths
@@ -132,10 +105,7 @@ def test_coma_values_and_advantages(case, compiled):
 @pytest.mark.parametrize("name", ["iql", "vdn", "qmix", "coma"])
 def test_updates(name, case, compiled):
     learner, batch, expected = build(name, case, compiled)
-    gradients = {}
-    for key, parameter in learner.named_parameters():
-        if parameter.requires_grad:
-            parameter.register_hook(lambda g, key=key: gradients.update({key: gradients.get(key, g.clone())}))
+    gradients = watch_gradients(learner)
     online, target = (
         (learner.critic, learner.target_critic) if name == "coma" else (learner.agent, learner.target_agent)
     )

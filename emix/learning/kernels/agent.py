@@ -69,3 +69,6 @@ class CompiledActor:
     def __call__(self, obs: np.ndarray, previous_actions: np.ndarray, active: np.ndarray) -> np.ndarray:
         act(obs, previous_actions, active, self.weights, self.hidden, self.rows)
         return self.outputs
+
+    def hidden_state(self) -> Tensor:
+        return torch.tensor(self.hidden).view(*self.outputs.shape[:2], -1)
