@@ -8,7 +8,7 @@ portable vectors, which become AVX-512, AVX2, SSE or NEON instructions as the ma
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -18,6 +18,8 @@ from emix.learning.kernels.arrays import Floats
 
 LANES = 16
 TILE_ROWS = 6  # with AVX2, twelve registers of sums, two of operands and two spare
+# AVX-512 needs twice the width to keep twelve registers of sums busy. Each sum's order is the same either way.
+WIDE_TILE = 2 * LANES if binding.get_host_cpu_features().get("avx512f") else LANES
 
 
 @kernel
@@ -28,18 +30,21 @@ def add_product(start: Floats, left: Floats, right: Floats, out: Floats) -> None
     three have contiguous rows whose length is a multiple of LANES. Extra rows of `right` are ignored.
     """
     rows, columns = out.shape
-    whole = rows - rows % TILE_ROWS
-    for column in range(0, columns, LANES):
+    whole, wide = rows - rows % TILE_ROWS, columns - columns % WIDE_TILE
+    for column in range(0, wide, WIDE_TILE):
         for row in range(0, whole, TILE_ROWS):
-            _tile(TILE_ROWS, start, left, right, out, row, column)
+            _tile(TILE_ROWS, WIDE_TILE, start, left, right, out, row, column)
+    for column in range(0, columns, LANES):
+        for row in range(0, whole if column >= wide else 0, TILE_ROWS):
+            _tile(TILE_ROWS, LANES, start, left, right, out, row, column)
         row = whole
         if rows - row >= 3:
-            _tile(3, start, left, right, out, row, column)
+            _tile(3, LANES, start, left, right, out, row, column)
             row += 3
         if rows - row == 2:
-            _tile(2, start, left, right, out, row, column)
+            _tile(2, LANES, start, left, right, out, row, column)
         elif rows - row == 1:
-            _tile(1, start, left, right, out, row, column)
+            _tile(1, LANES, start, left, right, out, row, column)
 
 
 @kernel
@@ -49,25 +54,28 @@ def add_rows(matrix: Floats, total: Floats) -> None:
 
 
 def _define_tile(
-    _: Any, height: Any, start: Any, left: Any, right: Any, out: Any, row: Any, column: Any
+    _: Any, height: Any, width: Any, start: Any, left: Any, right: Any, out: Any, row: Any, column: Any
 ) -> Any:
-    """Compute the block of `add_product` that is `height` by LANES and has its corner at (row, column)."""
+    """Compute the block of `add_product` that is `height` by `width` and has its corner at (row, column)."""
     all_float32 = all(array.dtype == types.float32 for array in (start, left, right, out))
-    if not (isinstance(height, types.IntegerLiteral) and all_float32):
+    if not (
+        isinstance(height, types.IntegerLiteral) and isinstance(width, types.IntegerLiteral) and all_float32
+    ):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), LANES)
+        lanes = width.literal_value
+        vector = ir.VectorType(ir.FloatType(), lanes)
         index = context.get_value_type(types.intp)
         multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{LANES}f32"
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{lanes}f32"
         )
         start, left, right, out = (
             context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[1:5], arguments[1:5], strict=True)
+            for kind, value in zip(signature.args[2:6], arguments[2:6], strict=True)
         )
-        rows = [builder.add(arguments[5], index(offset)) for offset in range(height.literal_value)]
-        column = arguments[6]
+        rows = [builder.add(arguments[6], index(offset)) for offset in range(height.literal_value)]
+        column = arguments[7]
 
         def at(array: Any, i: Any, j: Any, kind: Any = vector) -> Any:
             down, across = cgutils.unpack_tuple(builder, array.strides)
@@ -77,7 +85,7 @@ def _define_tile(
 
         def spread(scalar: Any) -> Any:
             first = builder.insert_element(vector(ir.Undefined), scalar, cgutils.int32_t(0))
-            return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+            return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, lanes)(None))
 
         one_start_row = builder.icmp_signed("==", builder.extract_value(start.shape, 0), index(1))
         starts = [at(start, builder.select(one_start_row, index(0), i), column) for i in rows]
@@ -90,7 +98,7 @@ def _define_tile(
         for i, total in zip(rows, sums, strict=True):
             builder.store(builder.load(total), at(out, i, column), align=4)
 
-    return types.void(height, start, left, right, out, types.intp, types.intp), generate
+    return types.void(height, width, start, left, right, out, types.intp, types.intp), generate
 
 
 _tile: Any = intrinsic(prefer_literal=True)(_define_tile)
