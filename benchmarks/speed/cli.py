@@ -17,7 +17,18 @@ from benchmarks.speed.timing import cpu_with_children, on_cores
 from emix.errors import EmixError
 
 # The cheap ones first. The last three take from minutes to an hour each.
-MEASURES = ("update", "run", "emix", "outside", "simulator", "startup", "learning", "jaxmarl", "cores")
+MEASURES = (
+    "update",
+    "run",
+    "baselines",
+    "emix",
+    "outside",
+    "simulator",
+    "startup",
+    "learning",
+    "jaxmarl",
+    "cores",
+)
 BY_WALL_TIME = ("startup", "cores")
 
 
@@ -39,6 +50,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("peers").add_argument
     add("--pymarl", type=Path, metavar="PATH", help="a checkout of PyMARL")
+    add("--pymarl2", type=Path, metavar="PATH", help="a checkout of hijkzzz/pymarl2")
+    add("--on-policy", type=Path, metavar="PATH", help="a checkout of marlbenchmark/on-policy")
     add("--jaxmarl-python", type=Path, metavar="PATH", help="a Python with jaxmarl 0.2.0")
     add("--jaxmarl", type=Path, metavar="PATH", help="a checkout of JaxMARL, whose wheel has no QMIX")
 

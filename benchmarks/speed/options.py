@@ -13,6 +13,8 @@ SEEDS = (201, 202, 203, 204, 205)
 class Options:
     json: Path = Path("results/speed.json")
     pymarl: Path | None = None
+    pymarl2: Path | None = None
+    on_policy: Path | None = None
     jaxmarl_python: Path | None = None
     jaxmarl: Path | None = None
     maps: Sequence[str] = ()  # empty leaves each measure its own

@@ -43,7 +43,7 @@ def new_trainer(algorithm: str, task: str, protocol: str, seed: int = 0, **overr
 def load_kernels(algorithm: str, task: str, protocol: str) -> None:
     """Act, learn and test once, so that compiling falls outside what is timed next."""
     trainer = new_trainer(algorithm, task, protocol)
-    while trainer.replay.played < trainer.settings.batch_size + trainer.settings.episodes_per_update:
+    while not any(name.startswith("learn/") for name in trainer.ledger.pending):
         trainer.play_and_learn()
     trainer.test()
 

@@ -12,9 +12,9 @@ from emix.learning.agent import Agent
 from emix.learning.learner import Learner
 from emix.learning.network import AgentNetwork
 from emix.training.folder import RunFolder
+from emix.training.memory import MAX_SIDE_BY_SIDE
 from emix.training.tensor_files import write_arrays
 
-MAX_SIDE_BY_SIDE = 64
 OWN_AGENT = "own_agent"  # in the weights' note: only the algorithm can rebuild this network
 
 

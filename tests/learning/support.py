@@ -1,9 +1,11 @@
 """Made-up episodes and small learners."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
-from emix import Batch, EnvSpec, Episode
+from emix import Batch, EnvSpec, Episode, OnPolicyLearner, Step
 from emix.training.algorithms import load_algorithm
 
 SPEC = EnvSpec(n_agents=3, n_actions=7, obs_size=11, state_size=13, episode_limit=12)
@@ -26,9 +28,26 @@ def random_episode(rng, length, spec=SPEC, terminated=True):
     )
 
 
+@torch.no_grad()
+def recorded(learner, episode, previous=None, hidden=None, earlier=None):
+    """Add what the learner records when it plays these actions. `previous` is one-hot for each slot."""
+    previous = Batch.of([episode]).previous_actions_onehot.numpy() if previous is None else previous
+    hidden = torch.zeros(1, learner.spec.n_agents, learner.agent.hidden_size) if hidden is None else hidden
+    slots = [earlier or {}]
+    for slot in zip(episode.obs, episode.state, episode.available, episode.actions, previous, strict=True):
+        now = [torch.tensor(array[None]) for array in slot]
+        logits, following = learner.agent.step(now[0], now[-1], hidden)
+        slots.append(learner.record(Step(*now, logits, hidden, slots[-1])))
+        hidden = following
+    extras = {key: torch.cat([slot[key] for slot in slots[1:]]).numpy() for key in slots[1]}
+    return replace(episode, extras=extras)
+
+
 def random_batch(learner, seed=0, lengths=(5, 12, 1, 9, 12, 3)):
     rng = np.random.default_rng(seed)
     episodes = [random_episode(rng, n, learner.spec, n < learner.spec.episode_limit) for n in lengths]
+    if isinstance(learner, OnPolicyLearner):
+        episodes = [recorded(learner, episode) for episode in episodes]
     return Batch.of([learner.prepare(episode) for episode in episodes], learner.settings.device)
 
 

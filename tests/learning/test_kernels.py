@@ -50,7 +50,7 @@ def test_compiled_and_plain_updates_have_the_same_gradients(name, spec, lengths,
     for compiled in (True, False):
         settings = {"rnn_hidden_dim": hidden, "td_lambda": 0.6, "hold_dead_agents": hold}
         learner = make_learner(name, spec, compiled=compiled, **settings)
-        assert learner.agent.compiled == compiled
+        assert getattr(learner.agent, "network", learner.agent).compiled == compiled
         gradients.append(first_gradients(learner, random_batch(learner, lengths=lengths)))
     fast, plain = gradients
     assert fast.keys() == plain.keys() == {key for key, p in learner.named_parameters() if p.requires_grad}

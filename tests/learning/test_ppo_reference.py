@@ -9,7 +9,7 @@ import torch
 
 from baselines.ippo import is_alive, with_ids
 from baselines.mappo import MAPPO
-from emix import Batch, Episode, Step
+from emix import Batch, Episode
 from tests.learning.reference import (
     TOLERANCE,
     assert_close,
@@ -20,7 +20,7 @@ from tests.learning.reference import (
     under,
     watch_gradients,
 )
-from tests.learning.support import make_learner
+from tests.learning.support import make_learner, recorded
 
 pytestmark = pytest.mark.reference
 SETTINGS = {"gae_lambda": "td_lambda", "opti_eps": "optim_eps", "max_grad_norm": "grad_norm_clip"}
@@ -59,30 +59,9 @@ def build(name, case, compiled):
     return learner, under(data, f"{case}/")
 
 
-@torch.no_grad()
-def recorded(learner, episode, previous, hidden=None, earlier=None):
-    """Add what the learner records when it plays these actions. `previous` is one-hot for each slot."""
-    hidden = torch.zeros(1, learner.spec.n_agents, learner.agent.hidden_size) if hidden is None else hidden
-    slots, arrays = (
-        [earlier or {}],
-        (episode.obs, episode.state, episode.available, episode.actions, previous),
-    )
-    for slot in zip(*arrays, strict=True):
-        now = [torch.tensor(array[None]) for array in slot]
-        logits, following = learner.agent.step(now[0], now[-1], hidden)
-        slots.append(learner.record(Step(*now, logits, hidden, slots[-1])))
-        hidden = following
-    return replace(
-        episode, extras={key: torch.cat([slot[key] for slot in slots[1:]]).numpy() for key in slots[1]}
-    )
-
-
 def from_episodes(learner, rollout, _):
     padded = under(rollout, "batch/")
-    played = [
-        recorded(learner, episode, Batch.of([episode]).previous_actions_onehot.numpy())
-        for episode in episodes_in(padded)
-    ]
+    played = [recorded(learner, episode) for episode in episodes_in(padded)]
     mask = padded["filled"][:, 1:, 0] == 1
     return Batch.of(played), lambda array: array[mask]
 

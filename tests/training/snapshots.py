@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from emix import OnPolicyLearner
 from emix.built_in import BUILT_IN
 from emix.training.algorithms import load_algorithm
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
+from emix.training.verify import LATER_METRICS
 
 FILE = Path(__file__).with_name("snapshots.json")
 # Rounding differs between processors. With ε at 1 it cannot change an action, and so stays small.
@@ -33,6 +35,8 @@ RUN = {
     "task.prey": 2,
     "task.step_limit": 12,
 }
+# These sample from their policy. Rounding moves a probability by about 1e-7, so it rarely changes a draw.
+ON_POLICY = {"batch_steps": 60, "ppo_epoch": 3}
 # Beside the two protocols, the settings that take another path through the code.
 VARIANTS = {
     "emix": [
@@ -42,6 +46,9 @@ VARIANTS = {
         {"surprise_frozen": True, "soft_target": True},
     ],
     "smirl_qmix": [{"smirl_formula": "manuscript"}, {"smirl_reduction": "sum"}],
+    "emix_2020": [{"beta": 1, "hold_dead_agents": False}],
+    "qplex": [{"adv_hypernet_layers": 1}, {"adv_hypernet_layers": 3, "num_kernel": 2}],
+    "mappo": [{"use_value_active_masks": True, "data_chunk_length": 4}],
     "qmix": [{"optimiser": "adam", "lr": 0.001, "bootstrap_time_limit": False}],
 }
 
@@ -54,12 +61,15 @@ def snapshot(algorithm):
 
 
 def learnt(algorithm, protocol, changes):
-    config = resolve_run(algorithm, "stag_hunt", seed=1, protocol=protocol, overrides=RUN | changes)
+    run = RUN | (ON_POLICY if issubclass(load_algorithm(algorithm), OnPolicyLearner) else {})
+    config = resolve_run(algorithm, "stag_hunt", seed=1, protocol=protocol, overrides=run | changes)
     with tempfile.TemporaryDirectory() as scratch:
         train(config, folder := RunFolder(scratch))
         weights, _ = read_arrays(folder.weights_file)
         # Greedy play with trained weights can turn on rounding.
         figures = {name: value for step, name, value in folder.metrics() if not (step and "test/" in name)}
+    # These only watch, and tests of their own hold them.
+    figures = {name: value for name, value in figures.items() if not name.startswith(LATER_METRICS)}
     for network in {name.split(".")[0] for name in weights}:
         arrays = [array.ravel() for name, array in weights.items() if name.startswith(network)]
         figures[f"norm of {network}"] = float(np.linalg.norm(np.concatenate(arrays)))

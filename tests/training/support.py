@@ -3,9 +3,14 @@
 import subprocess
 import sys
 import time
+from itertools import count
 
+import pytest
+
+from emix.training.algorithms import load_algorithm
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
+from emix.training.loop import Trainer
 from emix.training.run import train
 
 TINY = {
@@ -29,6 +34,30 @@ def tiny_run(path, algorithm="qmix", task="3m", seed=1, **overrides):
     folder = RunFolder(path)
     train(tiny_config(algorithm, task, seed, **overrides), folder)
     return folder
+
+
+def trainer_for(config, capacity=8):
+    algorithm = load_algorithm(config.algorithm)
+    return Trainer(
+        algorithm, algorithm.settings_class(**config.settings), config.task.open(capacity), config.seed
+    )
+
+
+class Killed(BaseException):
+    """Like kill -9, it leaves the run no chance to save."""
+
+
+def kill_at_call(monkeypatch, owner, name, number, config, folder):
+    original, calls = getattr(owner, name), count(1)
+
+    def fatal(*arguments):
+        if next(calls) == number:
+            raise Killed
+        return original(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(owner, name, fatal)
+        train(config, folder, checkpoint_seconds=0)
 
 
 def results(folder):

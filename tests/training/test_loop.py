@@ -4,20 +4,12 @@ import pytest
 import emix
 from emix.envs.protocol import EpisodeLostError
 from emix.learning.choices import greedy
-from emix.training.algorithms import ALGORITHMS, load_algorithm
+from emix.training.algorithms import ALGORITHMS
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
-from emix.training.loop import Trainer
 from emix.training.rollout import Player
 from emix.training.run import train
-from tests.training.support import results, tiny_config, tiny_run
-
-
-def trainer_for(config, capacity=8):
-    algorithm = load_algorithm(config.algorithm)
-    return Trainer(
-        algorithm, algorithm.settings_class(**config.settings), config.task.open(capacity), config.seed
-    )
+from tests.training.support import results, tiny_config, tiny_run, trainer_for
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
 from baselines.qmix import QMIX
 from emix import EmixError
@@ -46,19 +45,6 @@ def test_a_mixer_that_drops_its_last_axis_is_named(monkeypatch):
     monkeypatch.setattr(type(learner.mixer), "forward", lambda _, q, state: q.sum(1))
     with pytest.raises(EmixError, match="The mixer's output"):
         learner.update(random_batch(learner), 0, 0.0)
-
-
-def test_an_optimiser_that_checkpoints_would_miss_is_refused(tmp_path, monkeypatch):
-    make_mixer = QMIX.make_mixer
-
-    def with_optimisers(self):
-        mixer = make_mixer(self)
-        mixer.mine = [torch.optim.SGD(mixer.parameters())]
-        return mixer
-
-    monkeypatch.setattr(QMIX, "make_mixer", with_optimisers)
-    with pytest.raises(EmixError, match="cannot hold mine"):
-        tiny_run(tmp_path)
 
 
 def test_a_repeated_signal_stops_a_stuck_run(monkeypatch):

@@ -1,7 +1,6 @@
 """A run that is stopped, killed or damaged ends exactly as one that was left alone."""
 
 import signal
-from itertools import count
 
 import pytest
 
@@ -12,24 +11,15 @@ from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
 from emix.training.run import train
 from emix.training.trained import open_env
-from tests.training.support import results, start, tiny_config, tiny_run, train_arguments, wait_until
-
-
-class Killed(BaseException):
-    """Like kill -9, it leaves the run no chance to save."""
-
-
-def kill_at_call(monkeypatch, owner, name, number, config, folder):
-    original, calls = getattr(owner, name), count(1)
-
-    def fatal(*arguments):
-        if next(calls) == number:
-            raise Killed
-        return original(*arguments)
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(owner, name, fatal)
-        train(config, folder, checkpoint_seconds=0)
+from tests.training.support import (
+    kill_at_call,
+    results,
+    start,
+    tiny_config,
+    tiny_run,
+    train_arguments,
+    wait_until,
+)
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +41,8 @@ def half_done(tmp_path, monkeypatch):
         ("emix", "3m", {"beta_tuning": "armijo"}),
         ("emix", "3m", {"beta_tuning": "auto", "beta": 0.1}),
         ("qmix", "3m", {"optimiser": "rmsprop", "compiled": False}),
+        ("mappo", "3m", {"batch_steps": 200}),
+        ("examples.entity_attention:AttentionQMIX", "3m", {"steps": 900, "test_interval": 100}),
         ("vdn", "predator_prey_easy", {"task.step_limit": 20}),
     ],
 )

@@ -1,6 +1,7 @@
 """PyMARL's own runner, controller, buffer and learner, with its own settings, on `emix.make_env`.
 
 It runs in this process, so on the same torch, and it gains from our settings for malloc and denormals.
+Its fork pymarl2 runs in the same way.
 """
 
 import hashlib
@@ -9,30 +10,34 @@ import multiprocessing
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 import psutil
 import torch
+import yaml
 
 from benchmarks.speed.peers.errors import PeerError, blaming
 from benchmarks.speed.steady import POOL_EPISODES, RANDOM_PLAY, random_episodes
 from benchmarks.speed.timing import Tally, Turn, cpu_seconds
 from emix import Episode, make_env
-from emix.files import read_yaml
 
 EPISODES_PER_TURN = 3
+PACKAGES = ("components", "controllers", "learners", "modules", "runners", "utils")
 
 
 class PyMarl:
-    def __init__(self, source: Path, algorithm: str, task: str) -> None:
+    def __init__(self, source: Path, algorithm: str, task: str, changes: dict[str, Any]) -> None:
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(source.rglob("*.py"))))
         self.version = {"pymarl_source_sha256": digest.hexdigest()[:16]}
+        self.is_pymarl2 = (source / "learners/nq_learner.py").is_file()  # whose loop plays without gradients
         self.args = _arguments(source, algorithm, task)
-        self.played = 0
+        vars(self.args).update(changes)
+        self.played, self.in_learner = 0, 0.0
         self.logger = import_module("utils.logging").Logger(logging.getLogger("pymarl"))
         self.runner = import_module("runners").REGISTRY[self.args.runner](self.args, self.logger)
         self.workers = getattr(self.runner, "ps", [])
@@ -64,7 +69,8 @@ class PyMarl:
         mac = import_module("controllers").REGISTRY[args.mac](self.buffer.scheme, groups, args)
         self.runner.setup(scheme, groups, preprocess, mac)
         learner = import_module("learners").REGISTRY[args.learner]
-        self.learner = learner(mac, self.buffer.scheme, self.logger, args)
+        with redirect_stdout(None):
+            self.learner = learner(mac, self.buffer.scheme, self.logger, args)
         if size > args.batch_size_run:  # otherwise each rollout replaces the whole buffer
             for episode in random_episodes(task):
                 self._store(episode)
@@ -78,10 +84,11 @@ class PyMarl:
         """The time of the parallel runner's workers, which share this core, is included."""
         played, rollouts = self.played, max(1, EPISODES_PER_TURN // self.args.batch_size_run)
         with blaming("PyMARL"):
-            start = self._worker_seconds()
+            start, self.in_learner = self._worker_seconds(), 0.0
             seconds = cpu_seconds(self._play_and_learn, rollouts)
             workers = self._worker_seconds() - start
             tally = {"train": seconds + workers, "workers": workers, "episodes": self.played - played}
+            tally["learner"] = self.in_learner
             if turn.in_first_lap:
                 start = self._worker_seconds()
                 seconds = cpu_seconds(lambda: self.runner.run(test_mode=True))
@@ -95,16 +102,18 @@ class PyMarl:
             worker.join()
 
     def _play_and_learn(self) -> None:
-        self.buffer.insert_episode_batch(self.runner.run(test_mode=False))
+        with torch.no_grad() if self.is_pymarl2 else nullcontext():
+            self.buffer.insert_episode_batch(self.runner.run(test_mode=False))
         self._learn()
 
     def _learn(self) -> None:
         sample = self.buffer.sample(self.args.batch_size)
-        self.learner.train(sample[:, : sample.max_t_filled()], self.runner.t_env, self.played)
+        batch = sample[:, : sample.max_t_filled()]
+        self.in_learner += cpu_seconds(lambda: self.learner.train(batch, self.runner.t_env, self.played))
         self.played += self.args.batch_size_run
 
     def _store(self, episode: Episode) -> None:
-        batch, length = self.runner.new_batch(), len(episode)
+        batch, length = self.runner.new_batch()[:1], len(episode)
         slots = {"state": episode.state, "obs": episode.obs, "avail_actions": episode.available}
         slots["actions"] = episode.actions
         batch.update({name: array[None] for name, array in slots.items()}, ts=slice(length + 1))
@@ -117,17 +126,18 @@ class PyMarl:
 
 
 @contextmanager
-def pymarl_run(checkout: Path | None, algorithm: str, task: str) -> Iterator[PyMarl]:
+def pymarl_run(checkout: Path | None, algorithm: str, task: str, **changes: Any) -> Iterator[PyMarl]:
     if checkout is None:
         raise PeerError("PyMARL was not given (--pymarl).")
     source = checkout.resolve() / "src"
     if not (source / "learners/q_learner.py").is_file():
         raise PeerError(f"{checkout} is not a checkout of PyMARL.")
-    with warnings.catch_warnings():
+    # pymarl2's QPLEX moves one tensor to the GPU, whatever its settings say.
+    with warnings.catch_warnings(), patch.object(torch.Tensor, "cuda", lambda tensor: tensor):
         warnings.simplefilter("ignore")  # it was written for torch 0.4
         with blaming("PyMARL"):
             _import_from(source)
-            peer = PyMarl(source, algorithm, task)
+            peer = PyMarl(source, algorithm, task, changes)
         try:
             with blaming("PyMARL"):
                 peer.set_up(task)
@@ -137,10 +147,12 @@ def pymarl_run(checkout: Path | None, algorithm: str, task: str) -> Iterator[PyM
 
 
 def _import_from(source: Path) -> None:
-    if str(source) not in sys.path:
+    if sys.path[0] != str(source):
         sys.path.insert(0, str(source))
-    smac: Any = SimpleNamespace(MultiAgentEnv=object, StarCraft2Env=make_env)
-    sys.modules["smac"] = sys.modules["smac.env"] = smac
+        for name in [name for name in sys.modules if name.split(".")[0] in PACKAGES]:
+            del sys.modules[name]  # those of another fork
+    envs: Any = SimpleNamespace(REGISTRY={"sc2": make_env}, print_matrix_status=None)
+    sys.modules["envs"] = sys.modules["envs.matrix_game"] = envs
     # Only a forked worker inherits that stand-in, and the loaded kernels.
     vars(import_module("runners.parallel_runner"))["Process"] = multiprocessing.get_context("fork").Process
 
@@ -149,7 +161,7 @@ def _arguments(source: Path, algorithm: str, task: str) -> SimpleNamespace:
     values: dict[str, Any] = {}
     env_args: dict[str, Any] = {}
     for name in ("default", "envs/sc2", f"algs/{algorithm}"):
-        layer = read_yaml(source / f"config/{name}.yaml")
+        layer = yaml.safe_load((source / f"config/{name}.yaml").read_text())  # pymarl2 repeats a key
         values |= layer
         env_args |= layer.get("env_args", {})
     ours = RANDOM_PLAY | {"env_args": env_args | {"map_name": task}, "use_cuda": False, "device": "cpu"}

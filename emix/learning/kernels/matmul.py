@@ -18,7 +18,7 @@ from emix.learning.kernels.arrays import Floats
 
 LANES = 16
 TILE_ROWS = 6  # with AVX2, twelve registers of sums, two of operands and two spare
-# AVX-512 needs twice the width to keep twelve registers of sums busy. Each sum's order is the same either way.
+# AVX-512 needs twice the width to keep twelve registers busy. Each sum has the same order either way.
 WIDE_TILE = 2 * LANES if binding.get_host_cpu_features().get("avx512f") else LANES
 
 
