@@ -18,9 +18,12 @@ SECONDS_PER_UNIT = {
     "mixer_products": 4.1e-10,
     "surprise_products": 4e-10,
     "critic_products": 3.3e-10,
+    "recorded_steps": 0.001,
+    "policy_products": 2e-10,
 }
 BATTLE_LENGTH = 0.4  # as a share of the time limit, which other tasks mostly reach
 BYTES_PER_EVALUATION = 500
+PLAIN_SURPRISE_2020 = 100  # what its narrow layers cost in plain torch, counted as entries of the state
 WITHOUT_MIXER = ("iql", "vdn", "coma")
 
 
@@ -52,11 +55,19 @@ def work(config: RunConfig, spec: EnvSpec) -> dict[str, float]:
     steps = settings["steps"]
     length = spec.episode_limit * (BATTLE_LENGTH if spec.has_wins else 1)
     test_steps = (steps / settings["test_interval"] + 1) * settings["test_episodes"] * length
+    weights, agent_steps = _weights(config, spec), (steps + test_steps) * spec.n_agents
+    if "batch_steps" in settings:  # on-policy
+        epochs = settings.get("ppo_epoch", 1)
+        return dict.fromkeys(SECONDS_PER_UNIT, 0.0) | {
+            "agent_steps": agent_steps,
+            "updates": epochs * steps / max(settings["batch_steps"], settings["batch_size"] * length),
+            "recorded_steps": steps / settings["parallel_episodes"],
+            "policy_products": epochs * steps * spec.n_agents * (weights["agent"] + weights["critic"]),
+        }
     updates = steps / length / settings["episodes_per_update"]
     replayed = steps * settings["batch_size"] / settings["episodes_per_update"]
-    weights = _weights(config, spec)
-    return {
-        "agent_steps": (steps + test_steps) * spec.n_agents,
+    return dict.fromkeys(SECONDS_PER_UNIT, 0.0) | {
+        "agent_steps": agent_steps,
         "updates": updates,
         "critic_steps": updates * length / settings.get("critic_slots_per_step", math.inf),
         "agent_products": replayed * spec.n_agents * weights["agent"],
@@ -67,7 +78,7 @@ def work(config: RunConfig, spec: EnvSpec) -> dict[str, float]:
 
 
 def _weights(config: RunConfig, spec: EnvSpec) -> dict[str, int]:
-    """Count the weights of each network. A user's own algorithm is taken to be like QMIX."""
+    """Count the weights of each network. A user's own algorithm is taken to be like QMIX, or like MAPPO."""
     settings: dict[str, Any] = config.settings
     agents, actions, state = spec.n_agents, spec.n_actions, spec.state_size
     hidden = settings["rnn_hidden_dim"]
@@ -75,10 +86,23 @@ def _weights(config: RunConfig, spec: EnvSpec) -> dict[str, int]:
     surprise, critic = settings.get("surprise_hidden_dim", 0), settings.get("critic_hidden_dim", 0)
     mixer_state = state * (3 if settings.get("smirl_formula") == "berseth" else 1)
     mixer = 2 * mixer_state * (hyper + embed) + hyper * embed * (agents + 1)
-    return {
+    weights = {
         "agent": hidden * (spec.obs_size + 2 * actions + agents + 6 * hidden),
         "mixer": 0 if config.algorithm in WITHOUT_MIXER else mixer,
         "surprise_state": surprise * state,
         "surprise": surprise * 6 * settings.get("surprise_embed_dim", 0),
         "critic": critic * (state + spec.obs_size + 2 * agents * actions + critic),
     }
+    if config.algorithm == "qplex":
+        heads, width = settings["num_kernel"], settings["adv_hypernet_embed"]
+        deeper = 3 * max(0, settings["adv_hypernet_layers"] - 2) * width
+        weights["mixer"] = 2 * hyper * state + heads * width * (3 * state + agents * (actions + 2) + deeper)
+    elif config.algorithm == "emix_2020":
+        weights["surprise_state"] = surprise * (state + PLAIN_SURPRISE_2020)
+    elif config.algorithm in ("emix", "emix_as_printed"):
+        deeper = (settings["surprise_depth"] - 1) * surprise**2
+        weights["surprise_state"] += deeper
+        weights["surprise"] += 2 * deeper
+    elif "batch_steps" in settings:
+        weights["critic"] = weights["agent"] + hidden * state * (config.algorithm != "ippo")
+    return weights

@@ -64,16 +64,18 @@ def pad(batch: Batch) -> tuple[Batch, Tensor]:
     def spread(x: Tensor, filler: int = 0) -> Tensor:
         return x.new_full((episodes * longest, *x.shape[1:]), filler).index_copy_(0, real, x)
 
-    slots = {name: spread(getattr(batch, name)) for name in ("obs", "state", "available")}
-    return replace(
+    padded = replace(
         batch,
-        **slots,
+        obs=spread(batch.obs),
+        state=spread(batch.state),
+        available=spread(batch.available),
         actions=spread(batch.actions, -1),
         time=torch.arange(longest, device=real.device).repeat(episodes),
         now=real[batch.now],
         next=real[batch.next],
         slots_per_episode=np.full(episodes, longest),
-    ), real
+    )
+    return padded, real
 
 
 class Terms(NamedTuple):

@@ -41,8 +41,13 @@ class Checkpoints:
 
         arrays = {name: tensor.cpu().numpy() for name, tensor in trainer.learner.state_dict().items()}
         arrays[TORCH_RANDOM_STATE] = torch.get_rng_state().numpy()
-        note = {"ledger": asdict(trainer.ledger), "segments": segments, "extra": extra}
-        note |= {"played": replay.played, "optimisers": optimiser_states(trainer.learner, arrays)}
+        note = {
+            "ledger": asdict(trainer.ledger),
+            "segments": segments,
+            "played": replay.played,
+            "optimisers": optimiser_states(trainer.learner, arrays),
+            "extra": extra,
+        }
         state_file = self.folder / f"state-{replay.played:012d}.safetensors"
         write_arrays(state_file, arrays, note)
 

@@ -80,9 +80,11 @@ fast:
     emix_2020:
       surprise_hidden_dim: 64
     qmix_tuned:
+      episodes_per_update: 4
       batch_size: 128
+      target_update_interval: 80
       optimiser: adam
-      lr: 0.008
+      lr: 0.01
       momentum: 0.9
       td_lambda: 0.6
     qplex:
@@ -91,10 +93,11 @@ fast:
       parallel_episodes: 32
       batch_size: 32
       lr: 0.005
-      critic_lr: 0.005
+      critic_lr: 0.008
       momentum: 0.8
-      ppo_epoch: 4
-      td_lambda: 0.9
+      ppo_epoch: 6
+      td_lambda: 0.95
+      entropy_coef: 0.003
       epsilon_start: 0
       epsilon_finish: 0
     coma:

@@ -36,12 +36,16 @@ def test_a_finished_run_opens_and_plays():
     assert trained.play(open_env(trained.task, 1), [0])[0].length > 0
 
 
-def test_a_checkpoint_resumes(tmp_path, capsys):
-    folder = RunFolder(shutil.copytree(SAMPLES / "stopped_run", tmp_path / "run"))
+@pytest.mark.parametrize(
+    "sample", ["stopped_run", "stopped_on_policy"]
+)  # the second has extras and torch.optim
+def test_a_checkpoint_resumes(tmp_path, capsys, sample):
+    folder = RunFolder(shutil.copytree(SAMPLES / sample, tmp_path / "run"))
     _, note = read_arrays(max(folder.checkpoints.glob("state-*")))
     step, rows = note["ledger"]["step"], note["ledger"]["rows"]
     assert 0 < step < train(folder.config(), folder).steps
-    assert f"Resuming from step {step}" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert f"Resuming from step {step}" in said and "afresh" not in said
     assert folder.metrics()[: len(rows)] == [(s, m, pytest.approx(v)) for s, m, v in rows]
 
 

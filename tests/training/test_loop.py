@@ -124,7 +124,8 @@ def test_a_lost_episode_is_counted_and_played_again():
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_algorithm_learns_3m(tmp_path, algorithm):
     folder = RunFolder(tmp_path)
-    steps = 100_000 if algorithm == "coma" else 50_000  # it updates half as often
+    # COMA updates half as often, and these three cost the most per step.
+    steps = {"coma": 100_000, "qmix_tuned": 30_000, "mappo": 25_000, "ippo": 25_000}.get(algorithm, 50_000)
     train(resolve_run(algorithm, "3m", seed=1, protocol="fast", steps=steps), folder)
     series = {
         name: [value for _, metric, value in folder.metrics() if metric == name]

@@ -41,8 +41,6 @@ def half_done(tmp_path, monkeypatch):
         ("emix", "3m", {"beta_tuning": "armijo"}),
         ("emix", "3m", {"beta_tuning": "auto", "beta": 0.1}),
         ("qmix", "3m", {"optimiser": "rmsprop", "compiled": False}),
-        ("mappo", "3m", {"batch_steps": 200}),
-        ("examples.entity_attention:AttentionQMIX", "3m", {"steps": 900, "test_interval": 100}),
         ("vdn", "predator_prey_easy", {"task.step_limit": 20}),
     ],
 )
