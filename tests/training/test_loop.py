@@ -4,20 +4,12 @@ import pytest
 import emix
 from emix.envs.protocol import EpisodeLostError
 from emix.learning.choices import greedy
-from emix.training.algorithms import ALGORITHMS, load_algorithm
+from emix.training.algorithms import ALGORITHMS
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
-from emix.training.loop import Trainer
 from emix.training.rollout import Player
 from emix.training.run import train
-from tests.training.support import results, tiny_config, tiny_run
-
-
-def trainer_for(config, capacity=8):
-    algorithm = load_algorithm(config.algorithm)
-    return Trainer(
-        algorithm, algorithm.settings_class(**config.settings), config.task.open(capacity), config.seed
-    )
+from tests.training.support import results, tiny_config, tiny_run, trainer_for
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -132,7 +124,8 @@ def test_a_lost_episode_is_counted_and_played_again():
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_algorithm_learns_3m(tmp_path, algorithm):
     folder = RunFolder(tmp_path)
-    steps = 100_000 if algorithm == "coma" else 50_000  # it updates half as often
+    # COMA updates half as often, and these three cost the most per step.
+    steps = {"coma": 100_000, "qmix_tuned": 30_000, "mappo": 25_000, "ippo": 25_000}.get(algorithm, 50_000)
     train(resolve_run(algorithm, "3m", seed=1, protocol="fast", steps=steps), folder)
     series = {
         name: [value for _, metric, value in folder.metrics() if metric == name]
