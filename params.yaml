@@ -150,6 +150,9 @@ studies:
       maps:
         algorithms: *six
         tasks: [3m]
+      further_learners:
+        algorithms: [emix_as_printed, emix_2020, qmix_tuned, qplex, mappo, ippo]
+        tasks: [3m]
       second_seed:
         algorithms: [emix, qmix]
         tasks: [3m]
@@ -180,7 +183,7 @@ studies:
   smacv2:
     description: Six algorithms on SMACv2's three scenarios of five against five, where no two episodes start alike.
     protocol: fast
-    seeds: *five
+    seeds: 5
     parts:
       scenarios:
         algorithms: *six

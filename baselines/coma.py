@@ -17,7 +17,9 @@ class ComaSettings(Settings):
 
     critic_lr: float = Field(5e-4, gt=0, le=1e30)
     critic_hidden_dim: int = Field(128, gt=0, le=4096)
-    critic_slots_per_step: int = Field(1, gt=0, description="Time slots in each step of the critic's sweep.")
+    critic_slots_per_step: int = Field(
+        1, gt=0, le=10**15, description="Time slots in each step of the critic's sweep."
+    )
 
 
 def policy(logits: Tensor, available: Tensor, epsilon: float) -> Tensor:

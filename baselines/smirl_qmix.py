@@ -12,9 +12,9 @@ from emix import Batch, Episode, QLearner, QMixer, QSettings
 
 
 class SmirlSettings(QSettings):
-    smirl_weight: float = Field(0.01, ge=0)
-    smirl_floor: float = Field(0.1, gt=0, description="The least standard deviation.")
-    smirl_cap: float = Field(12.5, gt=0, description="The most that z² / 2 counts for.")
+    smirl_weight: float = Field(0.01, ge=0, le=1e30)
+    smirl_floor: float = Field(0.1, ge=1e-30, le=1e30, description="The least standard deviation.")
+    smirl_cap: float = Field(12.5, gt=0, le=1e30, description="The most that z² / 2 counts for.")
     smirl_reduction: Literal["mean", "sum"] = Field("mean", description="Over the state's dimensions.")
     smirl_formula: Literal["berseth", "manuscript"] = "berseth"
 

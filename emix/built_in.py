@@ -13,13 +13,13 @@ class BuiltIn(NamedTuple):
 
 BUILT_IN = {
     "emix": BuiltIn("EMIX", "emix.surprise.learner:EMIX", version=1),
-    "emix_as_printed": BuiltIn("EMIX as printed", "emix.surprise.as_printed:EMIXAsPrinted", version=1),
-    "emix_2020": BuiltIn("EMIX 2020", "emix.surprise.authors_2020:EMIX2020", version=1),
     "smirl_qmix": BuiltIn("SMiRL-QMIX", "baselines.smirl_qmix:SmirlQMIX", version=1),
     "qmix": BuiltIn("QMIX", "baselines.qmix:QMIX", version=1),
     "vdn": BuiltIn("VDN", "baselines.vdn:VDN", version=1),
     "coma": BuiltIn("COMA", "baselines.coma:COMA", version=1),
     "iql": BuiltIn("IQL", "baselines.iql:IQL", version=1),
+    "emix_as_printed": BuiltIn("EMIX as printed", "emix.surprise.as_printed:EMIXAsPrinted", version=1),
+    "emix_2020": BuiltIn("EMIX 2020", "emix.surprise.authors_2020:EMIX2020", version=1),
     "qmix_tuned": BuiltIn("Tuned QMIX", "baselines.qmix_tuned:TunedQMIX", version=1),
     "qplex": BuiltIn("QPLEX", "baselines.qplex:QPLEX", version=1),
     "mappo": BuiltIn("MAPPO", "baselines.mappo:MAPPO", version=1),

@@ -2,7 +2,7 @@
 # # Surprise through training
 
 # %%
-from emix.paper.pages import surprise
+from emix.paper.pages import influence, surprise
 from emix.reporting.display import show
 from emix.reporting.pages import verdicts
 from emix.reporting.report import open_report
@@ -16,7 +16,28 @@ options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
 # %%
 report = open_report(paths, **options)
 logged = surprise.logged(report.groups)
-show(verdicts.on_page(report, "surprise", "surprise values"), surprise.warnings(report.groups))
+show(verdicts.on_page(report, "surprise", "surprise"), surprise.warnings(report.groups))
+
+# %% [markdown]
+# ## Do the agents meet less surprise?
+#
+# EMIX's own V cannot judge that, since the other algorithms have none. So each run logs how badly a ridge
+# regression predicts the next state of its test episodes. No learner trains on it. A policy that does little
+# is easy to predict, so read it beside the [win rates](success.html).
+
+# %%
+compared = comparable(report.compared)
+show(map(influence.surprise_met_table, compared), otherwise="no finished run logged test/surprise.")
+
+# %% [markdown]
+# ## Can the surprise term matter?
+#
+# On the same weights and batch, how far is each reading's gradient from QMIX's? A distance far below that
+# between QMIX's own gradients on two batches is lost in sampling noise, unless it always pulls one way.
+
+# %%
+figures = [influence.distance_figure(group) for group in report.compared]  # matplotlib figures
+show(map(influence.distance_table, compared), figures, otherwise="no finished run logged its gradients.")
 
 # %% [markdown]
 # ## Did the networks stay alive and bounded?

@@ -16,7 +16,7 @@ def command(
     episodes: Annotated[int, Option(min=1, max=1_000_000)] = 320,
     seed: Annotated[int, Option(min=0)] = 0,
     trust: Annotated[bool, Option("--trust", help="Import the modules that the folder names.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, with each episode's figures.")] = False,
 ) -> None:
     """Play a trained policy greedily, on the simulator or on StarCraft II."""
     from scipy.stats import binomtest
@@ -46,6 +46,9 @@ def command(
             "win_rate": win_rate if env.spec.has_wins else None,
             "return": mean_return,
             "episode_length": mean_length,
+            "returns": [float(outcome.total_reward) for outcome in outcomes],
+            "episode_lengths": [int(outcome.length) for outcome in outcomes],
+            "wins": [bool(outcome.won) for outcome in outcomes] if env.spec.has_wins else None,
         }
         echo(json.dumps(result))
         return

@@ -47,6 +47,7 @@ def command(
         from emix.training.folder import RunFolder
         from emix.training.identity import run_digest, run_path
         from emix.training.monitors import ConsoleMonitor, Monitor, TensorBoardMonitor, describe_score
+        from emix.training.record import why_untrained
         from emix.training.run import train
 
     if not run_digest(config).startswith(digest):
@@ -58,6 +59,8 @@ def command(
     done = train(config, folder, wait=wait, checkpoint_seconds=checkpoint_seconds, monitors=monitors)
     if board:
         board.catch_up(folder)
+    if reason := why_untrained(config.settings, done.episodes, done.steps):
+        echo(f"Warning: no report will score this run. {reason}", err=True)
     echo(
         f"{algorithm} on {config.task.name} ({config.task.source}, {protocol} protocol): "
         f"{describe_score(folder.metrics())} "

@@ -93,6 +93,12 @@ def map_names() -> list[str]:
     return sorted(path.stem for path in (Path(__file__).parent / "battle" / "maps").glob("*.yaml"))
 
 
+def is_built_in_name(name: str) -> bool:
+    """Results know a task by its name, in any letter case."""
+    folded = name.lower()
+    return folded in map(str.lower, map_names()) or bool(re.fullmatch(GRID_TASK, folded)) or is_smacv2(folded)
+
+
 def _family_of(reference: str) -> str:
     if re.fullmatch(GRID_TASK, reference):
         return "stag_hunt" if reference == "stag_hunt" else "predator_prey"

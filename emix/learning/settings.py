@@ -14,21 +14,23 @@ class Settings(Record):
     groups: ClassVar[tuple[str, ...]] = ("all",)
 
     steps: int = Field(2_000_000, gt=0, le=10**10, description="Training steps of the environment.")
-    test_interval: int = Field(10_000, gt=0, description="Steps between evaluations.")
+    test_interval: int = Field(10_000, gt=0, le=10**15, description="Steps between evaluations.")
     test_episodes: int = Field(32, gt=0, le=100_000, description="Greedy episodes per evaluation.")
     parallel_episodes: int = Field(1, gt=0, le=1024, description="Episodes played side by side.")
-    episodes_per_update: int = Field(1, gt=0, description="New episodes between updates.")
-    batch_size: int = Field(32, gt=0, description="Episodes per update.")
-    buffer_size: int = Field(5000, gt=0, description="Episodes kept for replay.")
+    episodes_per_update: int = Field(1, gt=0, le=10**15, description="New episodes between updates.")
+    batch_size: int = Field(32, gt=0, le=10**15, description="Episodes per update.")
+    buffer_size: int = Field(5000, gt=0, le=10**15, description="Episodes kept for replay.")
 
     epsilon_start: float = Field(1.0, ge=0, le=1)
     epsilon_finish: float = Field(0.01, ge=0, le=1)
-    epsilon_anneal_time: int = Field(50_000, gt=0, description="Steps over which ε falls.")
+    epsilon_anneal_time: int = Field(50_000, gt=0, le=10**15, description="Steps over which ε falls.")
 
     gamma: float = Field(0.99, ge=0, le=1)
     td_lambda: float = Field(0.0, ge=0, le=1, description="0 gives one-step targets.")
     bootstrap_time_limit: bool = Field(True, description="If false, a time-out counts as a terminal state.")
-    target_update_interval: int = Field(200, gt=0, description="Episodes, or for COMA critic steps.")
+    target_update_interval: int = Field(
+        200, gt=0, le=10**15, description="Episodes, or for COMA critic steps."
+    )
 
     optimiser: Literal["rmsprop", "adam", "muon"] = "rmsprop"
     lr: float = Field(5e-4, gt=0, le=1e30)
@@ -36,7 +38,7 @@ class Settings(Record):
     momentum: float = Field(0.9, ge=0, lt=1, description="Adam's and Muon's. RMSprop has none.")
     optim_alpha: float = Field(0.99, gt=0, lt=1, description="Decay of the mean squared gradient.")
     optim_eps: float = Field(1e-5, gt=0, le=1)
-    grad_norm_clip: float = Field(10.0, gt=0)
+    grad_norm_clip: float = Field(10.0, gt=0, le=1e30)
 
     rnn_hidden_dim: int = Field(64, gt=0, le=4096)
     hold_dead_agents: bool = Field(False, description="An agent with no choice left keeps its last output.")

@@ -10,10 +10,10 @@ from emix.paper import health, published
 from emix.paper.beta_grid import BETA, beta_of, grids, method_of
 from emix.paper.variants import PAPER_BETA, number_in
 from emix.questions.claims import Quantity, lead
-from emix.questions.matchups import MIN_SD_RETURN, match
+from emix.questions.matchups import MIN_SD_POINTS, MIN_SD_RETURN, match
 from emix.results.groups import Group, common_steps, plain
-from emix.results.names import RETURN, WIN_RATE, prey_count
-from emix.stats.curves import final_score
+from emix.results.names import ALGORITHM_LABELS, RETURN, WIN_RATE, prey_count
+from emix.stats.curves import Floats, cut, final_score
 from emix.stats.estimates import contrast, mean_improvement
 from emix.stats.ranks import u_statistic
 
@@ -140,6 +140,26 @@ def lead_of_more_targets(groups: Groups) -> list[Quantity]:
         for count, more in by_count.items()
         for each in _lead(f"{count:g} targets", more, two, level=True)
     ]
+
+
+def less_surprise(groups: Groups, reading: str) -> list[Quantity]:
+    """Return how far its final test/surprise is below each rival's, in logs since maps differ in scale."""
+
+    def logs(group: Group, steps: int) -> Floats:
+        curves = [curve for curve in group.curves(health.MET) if curve.steps[0] <= steps <= curve.steps[-1]]
+        return 100 * np.log([max(final_score(cut(curve, steps)), 1e-12) for curve in curves])
+
+    quantities = []
+    for other in ("qmix", "smirl_qmix"):
+        matchups = match(plain(groups, reading), plain(groups, other), published.MAPS)
+        logged = [
+            m for m in matchups if all(len(logs(g, m.steps)) == len(g.runs) for g in (m.ours, m.theirs))
+        ]
+        sides = [(sign, group, m.steps) for m in logged for sign, group in ((-1, m.ours), (1, m.theirs))]
+        if terms := [(sign / len(logged), logs(group, steps)) for sign, group, steps in sides]:
+            at_level, used = partial(contrast, terms, min_sd=MIN_SD_POINTS), [group for _, group, _ in sides]
+            quantities.append(Quantity(f"against {ALGORITHM_LABELS[other]}", at_level, used))
+    return quantities
 
 
 def final_energy(groups: Groups) -> list[Quantity]:

@@ -11,6 +11,7 @@ from emix.stats.curves import Curve, cut, final_score
 VALUE = "surprise/value"
 ENERGY = "surprise/energy"
 ENERGY_ABS = "surprise/energy_abs"
+MET = "test/surprise"  # the error of a next-state predictor on test episodes, which every algorithm logs
 ALIVE = "surprise/alive"
 
 DEAD_VALUE = 1e-3

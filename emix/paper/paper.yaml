@@ -4,6 +4,10 @@ citation: >-
   Suri, Shi, Plataniotis and Lawryshyn, Surprise Minimizing Multi-Agent Learning with Energy-based Models
   (NeurIPS 2022), as its appendix states them
 subject: emix
+readings:
+  emix: our stabilised reading, whose surprise term is nearly switched off
+  emix_as_printed: the appendix to the letter
+  emix_2020: the authors' own code from the time of their tables
 tasks: [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling, 5m_vs_6m]
 page_of_variant: variants:page_of
 lead_in_paper: published:gain
@@ -68,6 +72,39 @@ claims:
       needs: EMIX, VDN, COMA and IQL on one of the paper's maps
       against: [vdn, coma, iql]
       min_quantities: 3
+
+  Other readings, and the surprise that agents meet:
+    - <<: *lead
+      statement: EMIX as printed wins more often than QMIX
+      source: *tables
+      quantity: its lead in final win rate, in points, averaged over maps
+      needs: emix_as_printed and QMIX on one of the paper's maps
+      algorithm: emix_as_printed
+    - <<: *lead
+      statement: EMIX 2020 wins more often than QMIX
+      source: *tables
+      quantity: its lead in final win rate, in points, averaged over maps
+      needs: emix_2020 and QMIX on one of the paper's maps
+      algorithm: emix_2020
+    - &less
+      statement: EMIX's agents meet less surprise than QMIX's and SMiRL-QMIX's
+      source: the paper's central claim; the measure is ours, and no learner trains on it
+      in_paper: no figure in the appendix
+      quantity: how much lower its final test/surprise is, in % (100 × log ratio), averaged over maps
+      needs: EMIX, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
+      page: surprise
+      evidence: evidence:less_surprise
+      options: {reading: emix}
+      above: 0
+      min_quantities: 2
+    - <<: *less
+      statement: EMIX as printed meets less surprise than QMIX and SMiRL-QMIX
+      needs: emix_as_printed, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
+      options: {reading: emix_as_printed}
+    - <<: *less
+      statement: EMIX 2020 meets less surprise than QMIX and SMiRL-QMIX
+      needs: emix_2020, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
+      options: {reading: emix_2020}
 
   Choosing β:
     - statement: β = 0.01 is the best of the grid

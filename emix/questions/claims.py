@@ -34,6 +34,7 @@ class Claim(Record):
     page: str = ""  # where its runs are shown
     # The quantity is either the lead of the paper's algorithm over each of these, as in anyone's question,
     against: list[str] = []  # noqa: RUF012
+    algorithm: str = ""  # if another reading of it is meant
     # or what this function of the paper's makes of the runs.
     evidence: str = ""
     options: dict[str, str] = {}  # noqa: RUF012

@@ -59,6 +59,8 @@ class Paper(Record):
     title: str
     citation: str
     subject: str  # the algorithm that it proposes
+    # Where it can be read in several ways: each algorithm that is a reading of it, and how it reads it.
+    readings: dict[str, str] = {}  # noqa: RUF012
     tasks: list[str]  # those that its claims about win rates cover
     claims: dict[str, list[Claim]]  # by topic
     pages: dict[str, Page] = {}  # noqa: RUF012
@@ -67,6 +69,10 @@ class Paper(Record):
     cautions: str = ""  # from the groups to notes that stand beside its verdicts
     notes: list[str] = []  # noqa: RUF012
     checks: str = ""  # gives a list of `Check`
+
+    @property
+    def subjects(self) -> set[str]:
+        return {self.subject, *self.readings}
 
     def function(self, name: str) -> Callable[..., Any]:
         module, _, attribute = name.partition(":")
@@ -85,7 +91,9 @@ class Paper(Record):
             for run in manifest.runs
             if not self._is_studied_in(manifest)
         }
-        elsewhere = any(group.base == self.subject and group.algorithm not in as_baseline for group in groups)
+        elsewhere = any(
+            group.base in self.subjects and group.algorithm not in as_baseline for group in groups
+        )
         return elsewhere or any(map(self._is_studied_in, manifests))
 
     def judge(self, claim: Claim, groups: Sequence[Group]) -> Finding | None:
@@ -105,19 +113,22 @@ class Paper(Record):
         return list(self.function(self.checks)()) if self.checks else []
 
     def _is_studied_in(self, manifest: Manifest) -> bool:
-        labels = {run.algorithm for run in manifest.runs if run.base == self.subject}
+        labels = {run.algorithm for run in manifest.runs if run.base in self.subjects}
         asked = {question.algorithm for question in manifest.questions}
-        return bool(labels) and (not asked or bool(asked & {*labels, self.subject}))
+        return bool(labels) and (not asked or bool(asked & (labels | self.subjects)))
 
     def _leads(self, claim: Claim, groups: Sequence[Group]) -> list[Quantity]:
         quantities = []
         for other in claim.against:
-            label, sides = f"against {ALGORITHM_LABELS.get(other, other)}", (self.subject, other)
+            label, sides = (
+                f"against {ALGORITHM_LABELS.get(other, other)}",
+                (claim.algorithm or self.subject, other),
+            )
             ours, theirs = (plain(groups, side) for side in sides)
             for quantity in lead(label, ours, theirs, self.tasks, level=claim.above < 0):
                 if self.lead_in_paper:
                     printed = self.function(self.lead_in_paper)(
-                        *sides, {group.task for group in quantity.groups}
+                        self.subject, other, {group.task for group in quantity.groups}
                     )
                     quantity = replace(
                         quantity, in_paper=f"{number(printed, signed=True)} points on the same maps"

@@ -11,14 +11,14 @@ from rich.progress import track
 
 from emix.envs.battle.version import VERSION, is_earlier
 from emix.errors import EmixError
-from emix.questions.papers import Paper
+from emix.questions.papers import Paper, papers
 from emix.reporting.layout import page_files, slug
 from emix.reporting.notebooks import kernel, read_notebook
 from emix.reporting.output import check_folder, write_folder
 from emix.reporting.provenance import provenance
 from emix.reporting.report import Report, open_report
 from emix.resources import project_file
-from emix.results.names import DEFAULT_BASELINE, PROTOCOL_NOTES
+from emix.results.names import ALGORITHM_LABELS, DEFAULT_BASELINE, PROTOCOL_NOTES
 
 # The notebook in reports/, and the page's name in the menu.
 ALWAYS = {
@@ -79,9 +79,9 @@ def build_report(
     write_folder(out, lay_out(report, menu, _executed(menu, notebooks, parameters), command))
 
 
-def menu_of(papers: Iterable[Paper], notebooks: Iterable[Path] = ()) -> dict[str, MenuEntry]:
+def menu_of(tested: Iterable[Paper], notebooks: Iterable[Path] = ()) -> dict[str, MenuEntry]:
     menu = {page: MenuEntry(title, project_file(f"reports/{page}.py")) for page, title in ALWAYS.items()}
-    for paper in papers:
+    for paper in tested:
         menu.setdefault("verdicts", MenuEntry("Verdicts", project_file("reports/verdicts.py"), paper.title))
         menu |= {
             page: MenuEntry(each.title, paper.notebook(page), paper.title)
@@ -104,6 +104,12 @@ def lay_out(
         "studies": [manifest.study for manifest in report.results.manifests],
         "scopes": list(report.scopes),
         "protocols": {name: text for name, text in PROTOCOL_NOTES.items() if name in protocols},
+        "readings": {
+            ALGORITHM_LABELS.get(name, name): text
+            for paper in papers()
+            for name, text in paper.readings.items()
+            if any(group.base == name for group in report.groups)
+        },
         "scored": sum(len(group.runs) for group in report.results.groups),
         "absent": sum(len(group.absent) for group in report.results.groups),
         "simulator": VERSION,

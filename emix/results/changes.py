@@ -14,6 +14,8 @@ SWITCHES: dict[str, dict[str, object]] = {
         "surprise_output": "softplus",
         "target_mixers": 2,
     },
+    "emix_as_printed": {"beta": 0.01, "beta_tuning": "fixed", "target_mixers": 2},
+    "emix_2020": {"beta": 0.01},
     "smirl_qmix": {"smirl_formula": "berseth"},
 }
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from emix.envs.smacv2.names import is_smacv2
 from emix.errors import EmixError, unknown_name
 from emix.results import names
 from emix.results.columns import COLUMNS, RUN
@@ -17,10 +18,10 @@ from emix.results.manifest import Manifest, RunEntry, manifest_beside, table_in
 from emix.results.reading import read_tables
 from emix.results.spelling import tidy
 from emix.stats.curves import Curve, cut
+from emix.training.record import DIVERGED
 
 # Far beyond any return, and small enough that its square is finite.
 MAX_SCORE = 1e100
-DIVERGED = "Training diverged"  # how a run says so in its reason for failing
 
 
 class RunKey(NamedTuple):
@@ -216,12 +217,13 @@ def _not_in_table(planned: Sequence[RunEntry], found: Sequence[RunKey]) -> dict[
 def _scopes(keys: Sequence[RunKey], won: set[tuple[str, str, str]]) -> dict[tuple[str, str, str], Scope]:
     """Split a backend and protocol by version once any one environment appears in two versions.
 
-    The battle simulator and each grid world number their versions separately, so one study holds several.
+    SMAC, SMACv2 and each grid world number their versions separately, so one study holds several.
     """
     versions = defaultdict(set)
     for key in keys:
         if not _lacks_version(key):
             family = "battle" if key.arena in won else "prey" if names.prey_count(key.task) else key.task
+            family = "smacv2" if is_smacv2(key.task) else family
             versions[key.backend, key.protocol, family].add(key.version)
     mixed = {(backend, protocol) for (backend, protocol, _), found in versions.items() if len(found) > 1}
     scopes = {}

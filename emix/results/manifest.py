@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from emix.files import read_json
 from emix.schema import Record, check_format, parse
 
-FORMAT = 2  # adds the questions, and a run's task_reference
+FORMAT = 2  # adds the questions, a run's task_reference, and the status untrained
 MANIFEST_NAME = "manifest.json"
 # What a study's folder may hold beside its table and its manifest.
 FIDELITY_NAME = "fidelity.json"
@@ -29,7 +29,7 @@ class RunEntry(Record):
     changes: str = ""
     seed: int
     folder: str
-    status: Literal["finished", "failed", "missing"]
+    status: Literal["finished", "failed", "missing", "untrained"]
     reason: str = ""
     settings: dict[str, Any] = {}  # noqa: RUF012
     cpu_seconds: float | None = None

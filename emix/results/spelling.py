@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache
 
 from emix.built_in import BUILT_IN
+from emix.envs.smacv2.names import SCENARIO
 from emix.envs.tasks import GRID_TASK, map_names
 from emix.errors import EmixError, unknown_name
 from emix.results.columns import OPTIONAL, plain
@@ -71,7 +72,7 @@ def tidy(column: str, text: str) -> str:
         case "algorithm" | "base":
             return _ALGORITHMS.get(re.sub(r"(?<=\w)[ _-](?=\w)", "", folded), name)
         case "task":
-            ours = re.fullmatch(GRID_TASK, folded)
+            ours = re.fullmatch(GRID_TASK, folded) or SCENARIO.fullmatch(folded)
             return ours[0] if ours else _maps().get(folded, name)
         case "metric":
             return _METRICS.get(plain(_PERCENT_UNIT.sub("", folded)), folded)

@@ -8,6 +8,7 @@ from emix.results.manifest import Manifest, RunEntry
 from emix.study.run_state import state_of
 from emix.study.runs import Plan, PlannedRun
 from emix.training.folder import RunFolder
+from emix.training.record import why_untrained
 
 TABLE_NAME = "results.csv.gz"
 
@@ -52,6 +53,8 @@ def with_state(entry: RunEntry) -> RunEntry:
     if not (done := state.done):
         status = "failed" if state.stage == "failed" else "missing"
         return entry.model_copy(update={"status": status, "reason": state.reason})
+    if reason := why_untrained(entry.settings, done.episodes, done.steps):
+        return entry.model_copy(update={"status": "untrained", "reason": reason})
     versions = done.versions | {"environment": done.env_version}
     # Its scores stand all the same.
     fault = RunFolder(entry.folder).fault_in_weights(done)

@@ -174,7 +174,7 @@ class Session:
                 raise EmixError(f"{largest.title}: {error}") from None
 
     def measures_fidelity(self) -> bool:
-        return any(run.config.task.family == "battle" for run in self.plan.jobs)
+        return any(run.config.task.family in ("battle", "smacv2") for run in self.plan.jobs)
 
     def fidelity_arguments(self) -> list[str]:
         options = self.plan.fidelity
@@ -200,13 +200,15 @@ class Session:
                 first[task.name] = run
         return first
 
-    def unusable_runs(self) -> list[str]:
+    def unusable_runs(self, status: str = "failed") -> list[str]:
         """Describe the runs that Snakemake takes as made, but that the table could not use."""
         if self.partial or not self.plan_stamp.exists():
             return []
-        made = {run.folder.as_posix() for run in self.plan.jobs if run.folder not in self.unfinished}
         entries = read_manifest(self.out / MANIFEST_NAME).runs
-        return [entry.reason for entry in entries if entry.status == "failed" and entry.folder in made]
+        made = [
+            entry for entry in entries if entry.status == status and Path(entry.folder, "done.json").exists()
+        ]
+        return [f"{run.algorithm} on {run.task}, seed {run.seed} is not scored. {run.reason}" for run in made]
 
 
 def emix_command(in_game_environment: bool) -> str:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from emix.errors import EmixError
-from emix.results.grouping import DIVERGED
 from emix.results.manifest import RunEntry
 from emix.study.manifest import with_state
 from emix.study.run_state import damaged
 from emix.study.runs import PlannedRun
 from emix.training.folder import RunFolder
+from emix.training.record import DIVERGED
 
 LABELS = ("backend", "protocol", "task", "algorithm", "base", "changes")
 

@@ -18,7 +18,7 @@ class EmixSettings(QSettings):
     beta_lr: float = Field(5e-4, gt=0, le=1, description="Adam's rate on log β.")
 
     surprise_lr: float = Field(2e-5, gt=0, le=1e30, description="Low, since V drifts at the rate of Q.")
-    surprise_anchor: float = Field(0.0, ge=0, description="Weight of the pull of V towards 0.")
+    surprise_anchor: float = Field(0.0, ge=0, le=1e30, description="Weight of the pull of V towards 0.")
     surprise_frozen: bool = False
     surprise_output: Literal["softplus", "relu"] = "softplus"
     surprise_hidden_dim: int = Field(256, gt=0, le=4096)

@@ -23,6 +23,7 @@ from emix.training.torch_optim import PREFIX, optimiser_states, restore_optimise
 SLOT_FIELDS = ("obs", "state", "available", "actions")
 SEGMENT_BYTES = 32 << 20  # writing and reading copy one segment at a time
 TORCH_RANDOM_STATE = "torch random state"
+CUDA_RANDOM_STATE = "cuda random state"
 EXTRAS = "extras."
 
 
@@ -41,6 +42,8 @@ class Checkpoints:
 
         arrays = {name: tensor.cpu().numpy() for name, tensor in trainer.learner.state_dict().items()}
         arrays[TORCH_RANDOM_STATE] = torch.get_rng_state().numpy()
+        if trainer.settings.device == "cuda":
+            arrays[CUDA_RANDOM_STATE] = torch.cuda.get_rng_state().numpy()
         note = {
             "ledger": asdict(trainer.ledger),
             "segments": segments,
@@ -85,6 +88,7 @@ class Checkpoints:
             for episode in _read_segment(self._segment_file(*segment)):
                 replay.add(episode)
         random_state = torch.tensor(arrays.pop(TORCH_RANDOM_STATE))
+        on_gpu = arrays.pop(CUDA_RANDOM_STATE, None)
         state = {name: torch.tensor(array) for name, array in arrays.items() if not name.startswith(PREFIX)}
         try:
             trainer.learner.load_state_dict(state)
@@ -97,6 +101,8 @@ class Checkpoints:
         for path in unmatched:
             warn(f"{path} starts afresh. To resume exactly, make each optimiser and schedule in __init__.")
         torch.set_rng_state(random_state)
+        if on_gpu is not None:
+            torch.cuda.set_rng_state(torch.tensor(on_gpu))
         trainer.replay = replay
         trainer.ledger = Ledger(**note["ledger"])
         self._remember(state_file, segments)

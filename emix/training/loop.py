@@ -19,6 +19,7 @@ from emix.learning.optimiser import Optimiser
 from emix.learning.replay import Replay
 from emix.learning.settings import Settings
 from emix.training import predictability
+from emix.training.record import DIVERGED
 from emix.training.rollout import Outcome, Player
 
 METRIC_NAME = re.compile(r"[A-Za-z][\w./-]{0,79}", re.ASCII)
@@ -43,7 +44,8 @@ def episode_seeds(rng: np.random.Generator, count: int) -> np.ndarray:
 
 
 class DivergedError(EmixError):
-    pass
+    def __init__(self, step: int, sign: str) -> None:
+        super().__init__(f"{DIVERGED} at step {step:,}: {sign}. A lower learning rate may help.")
 
 
 @dataclass
@@ -135,16 +137,17 @@ class Trainer:
         metrics = self.learner.update(batch, replay.played - new, epsilon)
         for name, value in metrics.items():
             if not math.isfinite(value):
-                raise DivergedError(
-                    f"Training diverged at step {self.ledger.step:,}: {name} is {value}. "
-                    "A lower learning rate may help."
-                )
+                raise DivergedError(self.ledger.step, f"{name} is {value}")
         self.ledger.add(metrics)
 
     def sample(self, rng: np.random.Generator) -> Batch:
         return Batch.of(self.replay.sample(self.settings.batch_size, rng), self.settings.device)
 
     def test(self) -> None:
+        # An update's metrics come from before its step, so they cannot show that the last one went wrong.
+        for name, weights in self.learner.named_parameters():
+            if not weights.isfinite().all():
+                raise DivergedError(self.ledger.step, f"{name} is not finite")
         rng = random_stream(self.seed, Purpose.TEST, self.ledger.tests)
         kept, outcomes = self.player.test(
             episode_seeds(rng, self.settings.test_episodes), predictability.EPISODES
@@ -153,7 +156,8 @@ class Trainer:
         self.ledger.add(predictability.surprise_met(kept, self.player.env.spec))
         if len(self.replay) >= self.settings.batch_size:
             rng = random_stream(self.seed, Purpose.GRADIENTS, self.ledger.tests)
-            with torch.random.fork_rng(devices=[]):  # a network that draws noise must not move the stream
+            # A network that draws noise must not move the stream.
+            with torch.random.fork_rng(devices=[0] if self.settings.device == "cuda" else []):
                 self.ledger.add(self.learner.gradient_metrics(lambda: self.sample(rng)))
         self.ledger.tests += 1
 

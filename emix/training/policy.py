@@ -109,6 +109,8 @@ def _load_run(run: RunFolder, reference: str | None, backend: str | None, trust:
         task = find_task(reference or task.name, backend or task.backend, options)
 
     weights, note = read_arrays(run.weights_file)
+    if fault := run.fault_in_weights(done):
+        raise EmixError(f"{fault} These are not the weights that the run ended with.")
     if is_own := bool(note.get(OWN_AGENT)):
         require_trust(config.algorithm not in ALGORITHMS, trust, run.config_file)
     with torch.random.fork_rng(devices=[]):  # the first weights are thrown away, and should cost no draws

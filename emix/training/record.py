@@ -9,6 +9,7 @@ from emix.envs.tasks import Backend, Task
 from emix.schema import Record
 
 RUN_FORMAT = 1
+DIVERGED = "Training diverged"  # how the reason for such a failure begins
 MAX_SEED = 2**32 - 1
 
 
@@ -53,6 +54,20 @@ class Done(Record):
     versions: dict[str, str]
     commit: str = ""
     weights_sha256: str = ""  # lets a run be verified where its weights are not kept
+
+
+def why_untrained(settings: Mapping[str, Any], episodes: int, steps: int) -> str:
+    """Say why a run that has ended made no update, if it made none. It mirrors `Trainer.update_is_due`."""
+    size, least_steps = settings["batch_size"], settings.get("batch_steps")
+    every = settings["episodes_per_update"] if least_steps is None else 1
+    needed = -(-size // every) * every
+    if episodes >= needed and steps >= (least_steps or 0):
+        return ""
+    first = f"{needed:,} episodes" + (f" and {least_steps:,} steps" if least_steps else "")
+    return (
+        f"It never made an update: the first takes {first}, and it played {episodes:,} episodes. "
+        "Raise steps, or lower batch_size."
+    )
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -48,6 +48,9 @@ def train(
 
         stack.enter_context(folder.locked(wait))
         _require_same_run(config, folder)  # another process may have had the folder meanwhile
+        if done := folder.done():
+            say("Another process has finished this run.")
+            return done
         done = folder.spare_done() if folder.weights_file.exists() and folder.metrics_file.exists() else None
         if not done:
             write_record(folder.config_file, config)

@@ -13,6 +13,7 @@ from emix.training.earlier import refuse_earlier_simulator
 from emix.training.folder import Row, RunFolder
 from emix.training.loop import DivergedError
 from emix.training.monitors import ConsoleMonitor, Monitor
+from emix.training.process import require_device
 from emix.training.record import Done, Progress, RunConfig, differences
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
@@ -54,6 +55,7 @@ def verify(original: Original, *, trust: bool = False, to_the_end: bool = False)
         raise EmixError(
             "StarCraft II does not repeat an episode exactly, so only simulator runs can be verified."
         )
+    require_device(config.settings.get("device"))
     refuse_earlier_simulator(original.source, original.done.env_version, original.done.commit, "verify it")
     settings = parse(load_algorithm(config.algorithm).settings_class, config.settings, original.source)
     config = config.model_copy(update={"settings": settings.model_dump(mode="json")})

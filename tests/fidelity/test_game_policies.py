@@ -3,11 +3,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emix.analysis.sections import fidelity as views
 
 from emix import EmixError, load_policy
 from emix.fidelity.measure import measure
 from emix.fidelity.record import published_path, read_fidelity
+from emix.reporting.pages import fidelity as views
 from tests.training.test_pymarl import RNNAgent, save
 
 GAME_POLICIES = Path(__file__).parents[3] / "shared" / "smac" / "policies"
@@ -35,7 +35,7 @@ def test_each_quantity_is_over_the_policies_whose_game_figure_is_known(tmp_path)
         ("b.npz", True),
     ]
     assert (len(fidelity.policies), fidelity.standing("3m")) == (2, "no evidence")
-    assert "<script>" not in views.policies(fidelity) and "&lt;script&gt;" in views.policies(fidelity)
+    assert views.each_policy(fidelity).data["Policy"].tolist() == ["a.th", "b.npz"]
 
 
 def test_the_gap_is_a_mean_over_maps_of_each_maps_mean(tmp_path):

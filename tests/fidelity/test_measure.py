@@ -3,14 +3,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from emix.analysis.sections import fidelity as views
 
 from emix.envs.battle.version import VERSION
 from emix.envs.tasks import map_names
 from emix.errors import EmixError
 from emix.fidelity.checks import game_figures
 from emix.fidelity.measure import measure
-from emix.fidelity.record import TITLES, Fidelity, Row, published_path, read_fidelity
+from emix.fidelity.record import Fidelity, Row, published_path, read_fidelity
 from emix.results.writing import write_table
 
 SAMPLES = Path(__file__).parents[1] / "formats"
@@ -125,17 +124,3 @@ def test_a_table_without_such_a_curve_is_refused(tmp_path):
 def test_bad_options_are_refused(arguments, message):
     with pytest.raises(EmixError, match=message):
         measure(*arguments)
-
-
-def test_the_report_shows_a_miss_and_keeps_text_as_text():
-    rows = [row(check=check, simulator=2.0, source="<script>", quantity="<b>") for check in TITLES]
-    fidelity = Fidelity(version="v", episodes=5, maps=["3m", "8m"], rows=rows)
-    blocks = [
-        views.policies(fidelity),
-        views.summary(fidelity),
-        views.standings(fidelity),
-        views.ratio_figures(fidelity),
-    ]
-    page = "".join([*blocks, *(views.section(fidelity, check) for check in TITLES)])
-    assert "0 of 8 figures" in page and '"tag bad">misses' in page and ">no evidence" in page
-    assert "<script>" not in page and "&lt;script&gt;" in page

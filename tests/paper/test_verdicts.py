@@ -41,9 +41,24 @@ def logging(algorithms, metrics):
     ]
 
 
+def meeting_surprise(reading):
+    return lambda less, noise: [
+        run_rows("3m", name, seed, {"test/win_rate": 0.5, "test/surprise": 1 + x - less * (name == reading)})
+        for name in (reading, "qmix", "smirl_qmix")
+        for seed, x in enumerate(noise)
+    ]
+
+
 AUTO = ["emix beta=0.1 beta_tuning=auto", "emix beta=1 beta_tuning=auto"]
 # A maker of tables, and the value for which the claim is true, false, and on the edge.
 CASES = {
+    "EMIX as printed wins more often than QMIX": (on_3m("emix_as_printed", "qmix"), 0.1, -0.1, 0),
+    "EMIX 2020 wins more often than QMIX": (on_3m("emix_2020", "qmix"), 0.1, -0.1, 0),
+    **{
+        claim.statement: (meeting_surprise(claim.options["reading"]), 0.1, -0.1, 0)
+        for claim in BY_STATEMENT.values()
+        if "less surprise" in claim.statement
+    },
     "EMIX wins more often than QMIX": (on_3m("emix", "qmix"), 0.1, -0.1, 0),
     "EMIX is at least level with QMIX": (on_3m("emix", "qmix"), 0, -0.1, -0.05),
     "EMIX's U against QMIX is high": (on_3m("emix", "qmix"), 0.1, -0.1, 0),

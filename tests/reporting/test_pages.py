@@ -12,6 +12,7 @@ import pytest
 
 from emix import load_results
 from emix.envs.battle.version import VERSION
+from emix.fidelity.record import TITLES, Fidelity
 from emix.reporting import plots
 from emix.reporting.latex import escape_latex
 from emix.reporting.pages.runs import command_of
@@ -24,6 +25,7 @@ from emix.results.writing import write_table
 from emix.sources import PACKAGE_ROOT
 from emix.study.manifest import planned_manifest
 from emix.training.config import parse_assignments, resolve_run
+from tests.fidelity.test_measure import row
 from tests.results.made_up import NOISE, STEPS, flat, groups_of, report_of, run_rows, whole_study, write_study
 from tests.study.support import PREY, part, plan
 
@@ -214,3 +216,20 @@ def test_the_stress_page_says_whether_more_prey_were_harder(render, at_20, words
     runs += (flat("predator_prey_20", "emix", NOISE),)
     stress = render(report_of(*runs), ["stress"])["stress.html"]
     assert words in stress and "1.00 for each prey" in stress
+
+
+def test_the_fidelity_page_shows_a_miss_and_keeps_text_as_text(render):
+    rows = [row(check=check, simulator=2.0, source="<script>", quantity="<b>") for check in TITLES]
+    fidelity = Fidelity(version="v", episodes=5, maps=["3m", "8m"], rows=rows)
+    page = render(report_of(flat("3m", "qmix", [0.5]), fidelity=fidelity), ["fidelity"])["fidelity.html"]
+    assert "0 of 8 figures" in page and '"tag bad">misses' in page and ">no evidence" in page
+    assert "<script>" not in page and "&lt;script&gt;" in page
+
+
+def test_every_page_says_which_readings_of_emix_it_is_about(render):
+    files = render(report_of(flat("3m", "emix_2020", [0.5]), flat("3m", "qmix", [0.5])), ["runs", "verdicts"])
+    for page in ("runs.html", "verdicts.html"):
+        assert (
+            "<b>EMIX 2020</b> is the authors" in files[page]
+            and "stabilised" not in files[page].split("<main>")[0]
+        )

@@ -143,6 +143,7 @@ def _curves(rng, task, algorithm):
         curves = {
             "test/win_rate": np.clip(progress, 0, 1).round(2),
             "train/win_rate": np.clip(progress - 0.1, 0, 1),
+            "test/surprise": 0.1 - 0.02 * progress,
         }
     if algorithm.startswith("emix"):
         changes = dict(change.split("=") for change in algorithm.split()[1:])
@@ -161,4 +162,5 @@ def _curves(rng, task, algorithm):
         }
         surprise |= {f"value_agent_{agent}": value * (0.95 + 0.05 * agent) for agent in range(3)}
         curves |= {f"surprise/{name}": values for name, values in surprise.items()}
+        curves |= {"gradient/from_qmix": 0.01 * (1 + time), "gradient/between_batches": 0.5 - 0.1 * time}
     return curves

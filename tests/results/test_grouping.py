@@ -30,6 +30,7 @@ def test_other_sources_are_never_pooled_or_compared(column):
 def test_versions_split_maps_from_each_other_but_not_from_grid_tasks():
     first = flat("3m", "qmix", [0.1], version="battle-1")
     assert len(by_scope(groups_of(first, flat("stag_hunt", "qmix", [1], version="stag-1")))) == 1
+    assert len(by_scope(groups_of(first, flat("zerg_5_vs_5", "qmix", [1], version="smacv2-1")))) == 1
     assert len(by_scope(groups_of(first, flat("8m", "qmix", [0.1], version="battle-2")))) == 2
 
 

@@ -27,5 +27,7 @@ def finish(run, score=1.0, seconds=5.0, version="grid-1"):
     write_record(folder.config_file, run.config)
     folder.write_metrics([(0, "test/return", 0.0), (steps, "test/return", score)])
     times = {"cpu_seconds": seconds, "wall_seconds": seconds}
-    write_record(folder.done_file, Done(steps=steps, episodes=1, env_version=version, versions={}, **times))
+    write_record(
+        folder.done_file, Done(steps=steps, episodes=1000, env_version=version, versions={}, **times)
+    )
     return folder

@@ -113,6 +113,14 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
         assert pinned[requirement.name.lower()] in requirement.specifier
 
 
+def test_the_games_environment_for_a_gpu_differs_only_in_its_torch():
+    cpu, cuda = (
+        set((ROOT / f"workflow/envs/{name}.yaml").read_text().split("dependencies:")[1].split())
+        for name in ("sc2", "sc2-cuda")
+    )
+    assert cpu ^ cuda == {"pytorch-cpu=2.13.0", "torch==2.13.0"}
+
+
 def test_wheel_runs_the_workflow_without_the_checkout(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True

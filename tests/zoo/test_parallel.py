@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pettingzoo.test import parallel_api_test
+from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from emix.envs.zoo.parallel import parallel_env
 
@@ -12,6 +12,7 @@ def test_pettingzoos_own_test_passes(task):
     for agent in env.possible_agents:
         env.action_space(agent).seed(0)
     parallel_api_test(env, num_cycles=300)
+    parallel_seed_test(lambda: parallel_env(task))
     observations, _ = env.reset()
     assert all(env.observation_space(agent).contains(observations[agent]) for agent in env.agents)
     assert env.state_space.contains(env.state())

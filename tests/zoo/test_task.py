@@ -48,6 +48,17 @@ def test_unequal_agents_are_padded_and_one_that_leaves_sees_zeros():
     assert env.available[0].tolist() == [[1, 0, 0], [1, 0, 1]]
 
 
+def test_the_team_reward_does_not_grow_as_agents_leave():
+    env = relay()
+    env.step(ACTIONS)
+    env.step(ACTIONS)
+    assert env.reward[0] == 1 / 2
+
+
+def test_the_length_of_pettingzoos_own_episodes_is_found():
+    assert find_task("pettingzoo:pettingzoo.sisl.pursuit_v6").spec().episode_limit == 500
+
+
 def test_rewards_can_be_summed():
     env = relay(team_reward="sum")
     env.step(ACTIONS)

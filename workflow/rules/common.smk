@@ -48,7 +48,8 @@ def on_a_gpu(wildcards):
 
 def environment_of(wildcards):
     """Only StarCraft II needs an environment of its own. Other jobs stay in Snakemake's, from environment.yml."""
-    return str(project_file("workflow/envs/sc2.yaml")) if on_the_game(wildcards) else None
+    if on_the_game(wildcards):
+        return str(project_file(f"workflow/envs/sc2{'-cuda' * on_a_gpu(wildcards)}.yaml"))
 
 
 def memory_mb(wildcards, attempt):
@@ -113,6 +114,8 @@ onsuccess:
     watch.stop()
     session.finish()
     say(session.progress())
+    for warning in session.unusable_runs("untrained"):
+        say(warning)
     if unusable := session.unusable_runs():
         sys.exit("\n".join(f"Error: {reason}" for reason in unusable))
     if session.plan_stamp.exists():

@@ -35,7 +35,7 @@ class EnvArgs(Record):
     reward_defeat: Reward = 0.0
     reward_negative_scale: Reward = 0.5
     reward_scale: bool = True
-    reward_scale_rate: Reward = 20.0
+    reward_scale_rate: float = Field(default=20.0, ge=1e-6, le=1e6, strict=True)
 
 
 def parse_env_args(options: Mapping[str, Any]) -> EnvArgs:

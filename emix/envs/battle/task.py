@@ -11,7 +11,7 @@ from emix.envs.battle.placement import place_armies
 from emix.envs.battle.scenario import FORMAT, Scenario, built_in_maps, read_scenario, with_stock_rules
 from emix.envs.battle.version import VERSION as VERSION
 from emix.envs.protocol import EnvSpec
-from emix.envs.smacv2.names import is_smacv2
+from emix.envs.tasks import is_built_in_name
 from emix.errors import EmixError
 from emix.schema import check_format, check_name, parse
 
@@ -41,10 +41,8 @@ def scenario_of(definition: Mapping[str, Any]) -> Scenario:
 
 def _check_own_map(path: Path, scenario: Scenario) -> None:
     try:
-        if check_name(path.stem) in built_in_maps():
-            raise EmixError(f"its results would pass for those of SMAC's {path.stem}. Rename the file.")
-        if is_smacv2(path.stem):
-            raise EmixError(f"its results would pass for those of SMACv2's {path.stem}. Rename the file.")
+        if is_built_in_name(check_name(path.stem)):
+            raise EmixError(f"its results would pass for those of the built-in {path.stem}. Rename the file.")
         place_armies(scenario)
     except EmixError as error:
         raise EmixError(f"{path}: {error}") from None

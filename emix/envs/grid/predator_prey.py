@@ -45,11 +45,11 @@ class Options(Record):
     grid_size: int = Field(7, ge=2, le=MAX_GRID_SIZE)
     predators: int = Field(3, ge=2, le=MAX_PREDATORS)
     step_limit: int = Field(100, ge=1, le=MAX_STEP_LIMIT)
-    capture_reward: float = Field(5.0, ge=0)
+    capture_reward: float = Field(5.0, ge=0, le=1e9)
     # Shared out among the prey in place of capture_reward, so that more prey bring only more penalties.
     total_reward: float | None = Field(None, ge=0, le=1e6, strict=True)
-    lone_penalty: float = Field(0.5, ge=0)
-    step_cost: float = Field(0.01, ge=0)
+    lone_penalty: float = Field(0.5, ge=0, le=1e9)
+    step_cost: float = Field(0.01, ge=0, le=1e9)
 
 
 class Rules(Options):

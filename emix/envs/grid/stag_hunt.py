@@ -44,9 +44,9 @@ class Rules(Record):
     predators: int = Field(8, ge=2, le=MAX_PREDATORS)
     prey: int = Field(8, ge=1)
     step_limit: int = Field(200, ge=1, le=MAX_STEP_LIMIT)
-    capture_reward: float = Field(10.0, ge=0)
-    lone_penalty: float = Field(2.0, ge=0)
-    step_cost: float = Field(0.0, ge=0)
+    capture_reward: float = Field(10.0, ge=0, le=1e9)
+    lone_penalty: float = Field(2.0, ge=0, le=1e9)
+    step_cost: float = Field(0.0, ge=0, le=1e9)
 
 
 def define(reference: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -18,6 +18,19 @@ def parallel_env(task: str, seed: int | None = None, **options: Any) -> "TaskEnv
     return TaskEnv(find_task(task, options=options), seed)
 
 
+class MaskedActions(spaces.Discrete):
+    """Without a mask of the caller's, a sample is one of the actions that are available now."""
+
+    def __init__(self, available: NDArray[np.bool_]) -> None:
+        super().__init__(len(available))
+        self.available = available  # the environment writes into it
+
+    def sample(self, mask: Any = None, *others: Any, **more: Any) -> Any:
+        if mask is None and not others and not more and self.available.any():
+            mask = self.available.astype(np.int8)
+        return super().sample(mask, *others, **more)
+
+
 class TaskEnv(ParallelEnv):
     """Every agent gets the team's reward, and stays to the end: a dead one has only its no-op."""
 
@@ -32,7 +45,9 @@ class TaskEnv(ParallelEnv):
         self.possible_agents = [f"agent_{index}" for index in range(spec.n_agents)]
         self.agents: list[str] = []
         self.state_space = spaces.Box(-np.inf, np.inf, (spec.state_size,), np.float32)
-        self.action_spaces = {agent: spaces.Discrete(spec.n_actions) for agent in self.possible_agents}
+        self.action_spaces = dict(
+            zip(self.possible_agents, map(MaskedActions, self._env.available[0]), strict=True)
+        )
         self.observation_spaces = {
             agent: spaces.Dict(
                 observation=spaces.Box(-np.inf, np.inf, (spec.obs_size,), np.float32),

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from emix.envs.protocol import BatchEnv, EnvSpec
-from emix.envs.smacv2.names import is_smacv2
-from emix.envs.tasks import GRID_TASK, map_names
+from emix.envs.tasks import is_built_in_name
 from emix.envs.zoo.spaces import AgentSpaces
 from emix.envs.zoo.user_code import blaming, build, code_digest
 from emix.errors import EmixError
@@ -81,13 +80,14 @@ def open_env(definition: Mapping[str, Any], capacity: int) -> "ZooEnv":
 def _name(module: str, factory: str) -> str:
     name = module.rpartition(".")[2] + ("" if factory == DEFAULT_FACTORY else f".{factory}")
     # Its results must not pass for those of a built-in task.
-    taken = re.fullmatch(rf"(?i){'|'.join(map_names())}|{GRID_TASK}", name) or is_smacv2(name.lower())
-    return check_name(f"pettingzoo_{name}" if taken else name)
+    return check_name(f"pettingzoo_{name}" if is_built_in_name(name) else name)
 
 
 def _own_limit(env: Any, arguments: Mapping[str, Any]) -> int:
+    # PettingZoo's own environments keep it on the game, a level below even `unwrapped`.
     inner = getattr(env, "unwrapped", env)
-    for limit in (arguments.get(name, getattr(inner, name, None)) for name in LIMIT_NAMES):
+    holders = inner, getattr(inner, "env", None)
+    for limit in (arguments.get(name, getattr(each, name, None)) for each in holders for name in LIMIT_NAMES):
         if isinstance(limit, int) and 1 <= limit <= MAX_EPISODE_LIMIT:
             return limit
     raise EmixError("the length of its episodes is unknown. Give the longest with task.episode_limit=N.")
@@ -151,7 +151,8 @@ class ZooEnv(BatchEnv):
         # Learners bootstrap from the last observations of agents that only ran out of time.
         out_of_time = {name for name in cut if cut[name] and not ended.get(name)}
         total = sum(map(float, rewards.values()))
-        self.reward[slot] = total if self._task.team_reward == "sum" else total / max(len(rewards), 1)
+        # Over all agents: a mean over those still in play would grow as the others die.
+        self.reward[slot] = total if self._task.team_reward == "sum" else total / self.spec.n_agents
         self.terminated[slot] = not playing and not out_of_time
         self.running[slot] = bool(playing) and self._steps[slot] < self.spec.episode_limit
         self._observe(slot, observations, infos, playing or out_of_time)

@@ -1,5 +1,6 @@
 """Read the folders that `emix train` writes, as plain data."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from emix.results.changes import changes_text, switched
 from emix.results.importing.logged_run import LoggedRun
 from emix.schema import check_format
 from emix.training.folder import RunFolder
-from emix.training.record import RUN_FORMAT
+from emix.training.record import RUN_FORMAT, why_untrained
 
 
 def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
@@ -22,12 +23,17 @@ def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
         if not isinstance(label, str):
             raise EmixError(f"{folder / 'config.json'} is damaged: it names no {key}.")
     labels |= {"seed": config.get("seed"), "status": "unfinished"}
+    settings = config.get("settings")
+    settings = {**(settings if isinstance(settings, dict) else {}), "task": task.get("definition")}
     if (folder / "done.json").exists():
         done = read_json(folder / "done.json")
         check_format(done, RUN_FORMAT, folder / "done.json")
         labels |= {"status": "finished", "version": str(done.get("env_version", ""))}
-    settings = config.get("settings")
-    settings = {**(settings if isinstance(settings, dict) else {}), "task": task.get("definition")}
+        reason = ""
+        with suppress(LookupError, TypeError, ZeroDivisionError):  # the record does not say
+            reason = why_untrained(settings, done["episodes"], done["steps"])
+        if reason:
+            raise EmixError(f"{folder} is not scored. {reason}")
     if changes := switched(config["algorithm"], settings):
         labels |= {"base": config["algorithm"], "changes": changes_text(changes)}
     curves: dict[str, dict[int, float]] = {}
