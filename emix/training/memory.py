@@ -16,6 +16,7 @@ EPISODE_OVERHEAD_BYTES = 1000
 # What an update holds for each slot and agent, in hidden layers: activations, gradients and copies.
 HIDDEN_LAYERS_PER_ROW = 16
 RECORDED_LAYERS_PER_ROW = 6  # PPO keeps three, and joining a rollout's slots copies them
+EMIX = ("emix", "emix_as_printed", "emix_2020")
 MAX_SIDE_BY_SIDE = 64  # episodes, unless a family of tasks has a limit of its own
 # Battles end well before their limit, and a large buffer is packed to about half its size.
 USUAL_BATTLE_SHARE = 0.3
@@ -42,7 +43,7 @@ def memory_needed(config: RunConfig, share_of_limit: float = 1.0) -> int:
         stored = min(episodes * longest, steps + episodes + parallel * longest)
         in_batch = min(batch_size * longest, stored)
     # To measure its gradient's distance from QMIX's, EMIX holds two batches at once.
-    update = in_batch * (slot + 4 * _floats_in_update(config, spec)) * (2 if "beta" in settings else 1)
+    update = in_batch * (slot + 4 * _floats_in_update(config, spec)) * (2 if config.algorithm in EMIX else 1)
     buffer = (stored + parallel * longest) * slot + episodes * EPISODE_OVERHEAD_BYTES
     return PROCESS_BYTES + buffer + update + tests
 
@@ -54,7 +55,7 @@ def _floats_in_update(config: RunConfig, spec: EnvSpec) -> int:
     if "ppo_epoch" in settings:  # the inputs of both networks: joined, cut into chunks and standardised
         per_agent += 3 * (spec.state_size + 2 * (spec.obs_size + spec.n_actions + spec.n_agents))
     if (
-        config.algorithm.startswith("emix") and settings.get("surprise_depth", 1) > 1
+        config.algorithm in EMIX and settings.get("surprise_depth", 1) > 1
     ):  # no kernel has these layers, so torch keeps them all
         per_agent += 2 * settings["surprise_hidden_dim"] * (2 * settings["surprise_depth"] + 2)
     heads = 3 * settings.get("num_kernel", 0) * settings.get("adv_hypernet_embed", 0)

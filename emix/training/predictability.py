@@ -16,7 +16,8 @@ from emix.learning.episodes import Episode, one_hot
 EPISODES = 32
 FOLDS = 4
 RIDGE = 1.0
-STEPS_PER_EPISODE = 200  # a longer episode is thinned evenly, which bounds the cost
+# A longer episode, or a larger state, is thinned evenly. That bounds the cost.
+STEPS_PER_EPISODE, STATE_ENTRIES = 200, 1000
 
 
 def surprise_met(episodes: Sequence[Episode], spec: EnvSpec) -> dict[str, float]:
@@ -30,10 +31,10 @@ def surprise_met(episodes: Sequence[Episode], spec: EnvSpec) -> dict[str, float]
 def prediction_error(episodes: Sequence[Episode], spec: EnvSpec) -> float:
     """Return the root mean square error per step and entry of the state."""
     size = spec.state_size - spec.state_action_size  # the last actions are the agents' doing, and no surprise
-    parts = []
+    entries, parts = slice(0, size, -(-size // STATE_ENTRIES)), []
     for number, episode in enumerate(episodes):
         steps = np.arange(0, len(episode), -(-len(episode) // STEPS_PER_EPISODE))
-        before, after = episode.state[steps, :size], episode.state[steps + 1, :size]
+        before, after = episode.state[steps, entries], episode.state[steps + 1, entries]
         parts.append((before, after - before, episode.actions[steps], np.full(len(steps), number % FOLDS)))
     state, change, actions, fold = (torch.tensor(np.concatenate(part)) for part in zip(*parts, strict=True))
     inputs, change = (

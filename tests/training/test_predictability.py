@@ -40,8 +40,8 @@ def test_it_finds_the_noise_that_actions_do_not_explain(noise, length):
 
 
 def test_a_model_that_could_memorise_its_episodes_is_scored_on_others():
-    rng, spec = np.random.default_rng(0), replace(SPEC, state_size=400, state_action_size=0)
-    episodes = [replace(e, state=rng.normal(size=(6, 400)).cumsum(0)) for e in walks(0, count=8, length=5)]
+    rng, spec = np.random.default_rng(0), replace(SPEC, state_size=1500, state_action_size=0)
+    episodes = [replace(e, state=rng.normal(size=(6, 1500)).cumsum(0)) for e in walks(0, count=8, length=5)]
     assert prediction_error(episodes, spec) > 0.95
 
 
