@@ -19,7 +19,7 @@ from benchmarks.speed.timing import Side, Tally, Turn, cpu_seconds, take_turns
 from emix.built_in import BUILT_IN
 
 TARGET = Target(low=3)
-MAPS = ("3m", "2s3z", "10m_vs_11m")
+MAPS = ("3m", "2s3z")
 # pymarl2's configuration for each, and what brings it to our `paper` settings.
 PYMARL2 = {
     "qplex": ("qplex", {"runner": "episode", "batch_size_run": 1, "batch_size": 32}),
