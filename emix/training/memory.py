@@ -7,6 +7,7 @@ from typing import Any
 
 import psutil
 
+from emix.built_in import BUILT_IN
 from emix.envs.protocol import EnvSpec
 from emix.errors import EmixError
 from emix.training.record import RunConfig
@@ -15,6 +16,7 @@ PROCESS_BYTES = 500_000_000  # Python, torch and numba, while compiling
 EPISODE_OVERHEAD_BYTES = 1000
 # What an update holds for each slot and agent, in hidden layers: activations, gradients and copies.
 HIDDEN_LAYERS_PER_ROW = 16
+VALUES_PER_ACTION = 6  # the online and the target values, masked copies, and the gradient
 RECORDED_LAYERS_PER_ROW = 6  # PPO keeps three, and joining a rollout's slots copies them
 EMIX = ("emix", "emix_as_printed", "emix_2020")
 MAX_SIDE_BY_SIDE = 64  # episodes, unless a family of tasks has a limit of its own
@@ -51,20 +53,33 @@ def memory_needed(config: RunConfig, share_of_limit: float = 1.0) -> int:
 def _floats_in_update(config: RunConfig, spec: EnvSpec) -> int:
     """Return what an update holds for each slot, beside the slot itself."""
     settings: dict[str, Any] = config.settings
-    per_agent = settings["rnn_hidden_dim"] * HIDDEN_LAYERS_PER_ROW
+    agents, actions = spec.n_agents, spec.n_actions
+    per_agent = settings["rnn_hidden_dim"] * HIDDEN_LAYERS_PER_ROW + actions * VALUES_PER_ACTION
+    if not settings["compiled"] or settings["device"] != "cpu" or config.algorithm not in BUILT_IN:
+        per_agent += (
+            2 * (spec.obs_size + actions + agents) + settings["rnn_hidden_dim"] * HIDDEN_LAYERS_PER_ROW
+        )
     if "ppo_epoch" in settings:  # the inputs of both networks: joined, cut into chunks and standardised
-        per_agent += 3 * (spec.state_size + 2 * (spec.obs_size + spec.n_actions + spec.n_agents))
-    if (
-        config.algorithm in EMIX and settings.get("surprise_depth", 1) > 1
-    ):  # no kernel has these layers, so torch keeps them all
-        per_agent += 2 * settings["surprise_hidden_dim"] * (2 * settings["surprise_depth"] + 2)
-    heads = 3 * settings.get("num_kernel", 0) * settings.get("adv_hypernet_embed", 0)
-    return spec.n_agents * per_agent + 2 * heads * settings.get("adv_hypernet_layers", 0)
+        per_agent += 3 * (spec.state_size + 2 * (spec.obs_size + actions + agents))
+    elif "critic_hidden_dim" in settings:  # each agent's critic sees the state and two joint actions
+        per_agent += (
+            spec.state_size + spec.obs_size + agents * (3 * actions + 1) + 4 * settings["critic_hidden_dim"]
+        )
+    if (depth := settings.get("surprise_depth", 0)) > 1 or (depth and not settings["compiled"]):
+        # No kernel has these layers, so torch keeps them all.
+        per_agent += 2 * settings["surprise_hidden_dim"] * (2 * depth + 2)
+    # A mixer's hypernetworks give each agent a row of weights, which has a gradient and copies.
+    per_agent += 4 * settings.get("mixing_embed_dim", 0)
+    mixer = 8 * settings.get("hypernet_embed", 0) + 6 * settings.get("surprise_hidden_dim", 0)
+    if heads := settings.get("num_kernel", 0):  # QPLEX's also see the joint action
+        mixer += 6 * heads * settings["adv_hypernet_embed"] * settings["adv_hypernet_layers"]
+        mixer += 3 * (spec.state_size + agents * actions)
+    return agents * per_agent + mixer
 
 
 def require_memory(config: RunConfig) -> None:
     """Refuse a run whose usual need is more than there is. The upper bound would refuse runs that fit."""
-    is_battle = config.task.family in ("battle", "sc2")
+    is_battle = config.task.family in ("battle", "smacv2", "sc2")
     needed, present = memory_needed(config, USUAL_BATTLE_SHARE if is_battle else 1.0), memory_present()
     if needed > present:
         keys = ("batch_size", "batch_steps") if "batch_steps" in config.settings else ("buffer_size",)

@@ -1,0 +1,55 @@
+"""Check each learner's bound on memory against its peak, on the largest maps.
+
+    python benchmarks/memory_bounds.py [PROTOCOL:MAP ...]
+
+With one game loop a step nobody dies, so every episode reaches the time limit, as the bound assumes. Each run fills
+its batch and makes two updates. It exits with 1 if a peak passes its bound.
+"""
+
+import subprocess
+import sys
+import tempfile
+
+from emix.built_in import BUILT_IN
+from emix.training.config import resolve_run
+from emix.training.folder import RunFolder
+from emix.training.memory import memory_needed
+
+LARGEST = ["fast:27m_vs_30m", "fast:bane_vs_bane", "fast:2c_vs_64zg", "paper:27m_vs_30m"]
+
+
+def peak_and_bound(algorithm: str, task: str, protocol: str) -> tuple[int, int]:
+    usual = resolve_run(algorithm, task, seed=101, protocol=protocol)
+    episodes = usual.settings["batch_size"] + usual.settings["episodes_per_update"]
+    steps = max(episodes * usual.task.spec().episode_limit, 2 * usual.settings.get("batch_steps", 0))
+    overrides = {"steps": steps, "test_interval": steps, "task.step_mul": 1}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            sys.executable,
+            "-m",
+            "emix",
+            "train",
+            algorithm,
+            task,
+            "--seed=101",
+            f"--protocol={protocol}",
+        ]
+        command += [f"--out={folder}", *(f"--set={key}={value}" for key, value in overrides.items())]
+        subprocess.run(command, check=True, capture_output=True)
+        config, done = RunFolder(folder).finished()
+    return done.peak_memory_bytes, memory_needed(config)
+
+
+def main(cases: list[str]) -> bool:
+    holds = True
+    for protocol, task in (case.split(":") for case in cases):
+        for algorithm in BUILT_IN:
+            peak, bound = peak_and_bound(algorithm, task, protocol)
+            holds &= peak <= bound
+            figures = f"{peak >> 20:,} of {bound >> 20:,} MiB, {peak / bound:.0%}"
+            print(f"{protocol:<6}{task:<14}{algorithm:<16}{figures}", flush=True)
+    return holds
+
+
+if __name__ == "__main__":
+    sys.exit(not main(sys.argv[1:] or LARGEST))
