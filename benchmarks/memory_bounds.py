@@ -2,8 +2,8 @@
 
     python benchmarks/memory_bounds.py [PROTOCOL:MAP ...]
 
-With one game loop a step nobody dies, so every episode reaches the time limit, as the bound assumes. Each run fills
-its batch and makes two updates. It exits with 1 if a peak passes its bound.
+With one game loop a step nobody dies, so every episode reaches the time limit, as the bound assumes.
+Each run fills its batch and makes two updates. It exits with 1 if a peak passes its bound.
 """
 
 import subprocess

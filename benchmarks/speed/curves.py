@@ -105,11 +105,11 @@ def _train(protocol: str, task: str, seed: int, step_cap: int) -> list[dict[str,
     start, curve = time.process_time(), []
     trainer = new_trainer("qmix", task, protocol, seed, test_interval=TEST_INTERVAL)
     for step in [*range(0, step_cap, TEST_INTERVAL), step_cap]:
-        while trainer.ledger.step < step:
+        while trainer.history.step < step:
             trainer.play_and_learn()
         trainer.test()
-        trainer.ledger.write_means(step)
-        wins = next(value for _, name, value in reversed(trainer.ledger.rows) if name == "test/win_rate")
+        trainer.history.write_means(step)
+        wins = next(value for _, name, value in reversed(trainer.history.rows) if name == "test/win_rate")
         curve.append({"step": step, "cpu_seconds": round(time.process_time() - start, 3), "win_rate": wins})
         if wins >= WIN_RATE:
             break

@@ -20,11 +20,11 @@ from benchmarks.speed.timing import Tally, Turn, cpu_seconds
 from emix import Episode, Settings
 from emix.errors import EmixError
 from emix.training.algorithms import load_algorithm
-from emix.training.attempt import PROGRESS_SECONDS, Attempt
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
 from emix.training.memory import release_freed_memory
+from emix.training.resumable import PROGRESS_SECONDS, ResumableRun
 from emix.training.trained import open_env
 
 RANDOM_PLAY = {"epsilon_start": 1.0, "epsilon_finish": 1.0}
@@ -43,7 +43,7 @@ def new_trainer(algorithm: str, task: str, protocol: str, seed: int = 0, **overr
 def load_kernels(algorithm: str, task: str, protocol: str) -> None:
     """Act, learn and test once, so that compiling falls outside what is timed next."""
     trainer = new_trainer(algorithm, task, protocol)
-    while not any(name.startswith("learn/") for name in trainer.ledger.pending):
+    while not any(name.startswith("learn/") for name in trainer.history.pending):
         trainer.play_and_learn()
     trainer.test()
 
@@ -79,8 +79,8 @@ def seconds_per_step(tallies: Sequence[Tally], task: str, settings: Settings) ->
 class SteadyRun:
     """Its turns add up to whole intervals between target refreshes, so no phase of one is favoured."""
 
-    def __init__(self, attempt: Attempt, task: str) -> None:
-        self.attempt, self.trainer, self.settings = attempt, attempt.trainer, attempt.trainer.settings
+    def __init__(self, run: ResumableRun, task: str) -> None:
+        self.run, self.trainer, self.settings = run, run.trainer, run.trainer.settings
         self._pool = cycle(random_episodes(task))
         self._in_learner = self._since_report = 0.0
         for _ in range(self.settings.buffer_size):
@@ -124,12 +124,12 @@ class SteadyRun:
         self._since_report += seconds
         while self._since_report >= PROGRESS_SECONDS:
             self._since_report -= PROGRESS_SECONDS
-            seconds += cpu_seconds(release_freed_memory) + cpu_seconds(self.attempt.report)
+            seconds += cpu_seconds(release_freed_memory) + cpu_seconds(self.run.report)
         tally = {"train": seconds, "learner": self._in_learner, "episodes": trainer.replay.played - played}
         if turn.in_first_lap:
-            trainer.ledger.write_means(trainer.ledger.step)
+            trainer.history.write_means(trainer.history.step)
             tally["test"] = cpu_seconds(trainer.test)
-            tally["test_steps"] = trainer.ledger.pending["test/episode_length"][0]
+            tally["test_steps"] = trainer.history.pending["test/episode_length"][0]
         return tally
 
     def _stretch(self, episodes_each: int) -> int:
@@ -147,8 +147,8 @@ def steady_run(algorithm: str, task: str, protocol: str, **overrides: Any) -> It
     config = resolve_run(algorithm, task, seed=0, protocol=protocol, overrides=RANDOM_PLAY | overrides)
     side_by_side = max(int(str(config.settings[key])) for key in ("parallel_episodes", "test_episodes"))
     with tempfile.TemporaryDirectory() as folder, closing(open_env(config.task, side_by_side)) as env:
-        attempt = Attempt(config, RunFolder(Path(folder)), env, monitors=())
-        attempt.resume()
-        yield SteadyRun(attempt, task)
+        run = ResumableRun(config, RunFolder(Path(folder)), env, monitors=())
+        run.resume()
+        yield SteadyRun(run, task)
         # The timer makes a cycle of references, which would keep a buffer of gigabytes alive.
-        del attempt.trainer.learner.update
+        del run.trainer.learner.update

@@ -75,6 +75,13 @@ topics:
       reason: Refreshed together they would be identical, as they are in the authors' release.
 
   The surprise network:
+    - kind: gap
+      subject: Three readings
+      paper: Its appendix and its authors' code of 2020 describe different learners.
+      ours: >-
+        emix is the appendix with the departures below. emix_as_printed has the appendix's ReLU, two hidden layers
+        and the agents' rate. emix_2020 is the authors' code, whose surprise network is never trained.
+      reason: The departures keep V alive and bounded, but leave its term tiny. Each result names its reading.
     - kind: departure
       subject: Output
       paper: A ReLU keeps V positive.

@@ -16,7 +16,7 @@ import torch
 from emix.errors import EmixError
 from emix.learning.episodes import Episode
 from emix.learning.replay import Replay
-from emix.training.loop import Ledger, Trainer
+from emix.training.loop import History, Trainer
 from emix.training.tensor_files import DamagedFileError, read_arrays, write_arrays
 from emix.training.torch_optim import PREFIX, optimiser_states, restore_optimisers
 
@@ -45,7 +45,7 @@ class Checkpoints:
         if trainer.settings.device == "cuda":
             arrays[CUDA_RANDOM_STATE] = torch.cuda.get_rng_state().numpy()
         note = {
-            "ledger": asdict(trainer.ledger),
+            "ledger": asdict(trainer.history),
             "segments": segments,
             "played": replay.played,
             "optimisers": optimiser_states(trainer.learner, arrays),
@@ -67,7 +67,7 @@ class Checkpoints:
         if not unsaved:
             return 0.0
         latest = replay[replay.played - 1]
-        return unsaved * (trainer.ledger.step / replay.played + 1) * latest.nbytes / (len(latest) + 1)
+        return unsaved * (trainer.history.step / replay.played + 1) * latest.nbytes / (len(latest) + 1)
 
     def restore(self, trainer: Trainer, warn: Callable[[str], None]) -> dict[str, Any] | None:
         """Load the latest whole checkpoint and return its `extra`, or return None if there is none."""
@@ -104,7 +104,7 @@ class Checkpoints:
         if on_gpu is not None:
             torch.cuda.set_rng_state(torch.tensor(on_gpu))
         trainer.replay = replay
-        trainer.ledger = Ledger(**note["ledger"])
+        trainer.history = History(**note["ledger"])
         self._remember(state_file, segments)
         return note["extra"]
 

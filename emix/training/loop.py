@@ -49,7 +49,7 @@ class DivergedError(EmixError):
 
 
 @dataclass
-class Ledger:
+class History:
     """The loop's own state, as plain data."""
 
     step: int = 0
@@ -82,28 +82,28 @@ class Trainer:
         self.player = Player(env, self.learner.agent)
         self.on_policy = self.learner if isinstance(self.learner, OnPolicyLearner) else None
         self.replay = Replay(sys.maxsize if self.on_policy else settings.buffer_size)
-        self.ledger = Ledger()
+        self.history = History()
         self.optimisers = [module for module in self.learner.modules() if isinstance(module, Optimiser)]
 
     @property
     def finished(self) -> bool:
-        return (self.ledger.tests - 1) * self.settings.test_interval >= self.settings.steps
+        return (self.history.tests - 1) * self.settings.test_interval >= self.settings.steps
 
     def advance(self) -> None:
         """Do the next piece of work. A checkpoint can be taken between any two."""
         # Rows stand on an even grid, so that seeds line up. Training is at most one rollout past its row.
-        next_test = min(self.ledger.tests * self.settings.test_interval, self.settings.steps)
-        if self.ledger.step >= next_test:
+        next_test = min(self.history.tests * self.settings.test_interval, self.settings.steps)
+        if self.history.step >= next_test:
             self.test()
-            self.ledger.write_means(next_test)
+            self.history.write_means(next_test)
         else:
             self.play_and_learn()
-        self.ledger.lost_episodes += self.player.lost_episodes
+        self.history.lost_episodes += self.player.lost_episodes
         self.player.lost_episodes = 0
 
     def play_and_learn(self) -> None:
         settings, replay = self.settings, self.replay
-        epsilon = settings.epsilon(self.ledger.step)
+        epsilon = settings.epsilon(self.history.step)
         rng = random_stream(self.seed, Purpose.PLAY, replay.played)
 
         def explore(outputs: np.ndarray, available: np.ndarray) -> np.ndarray:
@@ -111,8 +111,8 @@ class Trainer:
 
         seeds = episode_seeds(rng, settings.parallel_episodes)
         episodes, outcomes = self.player.collect(seeds, explore, self.on_policy)
-        self.ledger.step += sum(map(len, episodes))
-        self.ledger.add({"train/epsilon": epsilon})
+        self.history.step += sum(map(len, episodes))
+        self.history.add({"train/epsilon": epsilon})
         self.log("train", outcomes)
 
         # Counted per episode, so that playing more of them side by side does not thin out the updates.
@@ -133,12 +133,12 @@ class Trainer:
         new = len(replay) if self.on_policy else settings.episodes_per_update
         batch = Batch.of(replay.take_all(), settings.device) if self.on_policy else self.sample(rng)
         for optimiser in self.optimisers:
-            optimiser.progress = min(1.0, self.ledger.step / settings.steps)
+            optimiser.progress = min(1.0, self.history.step / settings.steps)
         metrics = self.learner.update(batch, replay.played - new, epsilon)
         for name, value in metrics.items():
             if not math.isfinite(value):
-                raise DivergedError(self.ledger.step, f"{name} is {value}")
-        self.ledger.add(metrics)
+                raise DivergedError(self.history.step, f"{name} is {value}")
+        self.history.add(metrics)
 
     def sample(self, rng: np.random.Generator) -> Batch:
         return Batch.of(self.replay.sample(self.settings.batch_size, rng), self.settings.device)
@@ -147,24 +147,24 @@ class Trainer:
         # An update's metrics come from before its step, so they cannot show that the last one went wrong.
         for name, weights in self.learner.named_parameters():
             if not weights.isfinite().all():
-                raise DivergedError(self.ledger.step, f"{name} is not finite")
-        rng = random_stream(self.seed, Purpose.TEST, self.ledger.tests)
+                raise DivergedError(self.history.step, f"{name} is not finite")
+        rng = random_stream(self.seed, Purpose.TEST, self.history.tests)
         kept, outcomes = self.player.test(
             episode_seeds(rng, self.settings.test_episodes), predictability.EPISODES
         )
         self.log("test", outcomes)
-        self.ledger.add(predictability.surprise_met(kept, self.player.env.spec))
+        self.history.add(predictability.surprise_met(kept, self.player.env.spec))
         if len(self.replay) >= self.settings.batch_size:
-            rng = random_stream(self.seed, Purpose.GRADIENTS, self.ledger.tests)
+            rng = random_stream(self.seed, Purpose.GRADIENTS, self.history.tests)
             # A network that draws noise must not move the stream.
             with torch.random.fork_rng(devices=[0] if self.settings.device == "cuda" else []):
-                self.ledger.add(self.learner.gradient_metrics(lambda: self.sample(rng)))
-        self.ledger.tests += 1
+                self.history.add(self.learner.gradient_metrics(lambda: self.sample(rng)))
+        self.history.tests += 1
 
     def log(self, prefix: str, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
-            self.ledger.add(
+            self.history.add(
                 {f"{prefix}/return": outcome.total_reward, f"{prefix}/episode_length": outcome.length}
             )
             if self.player.env.spec.has_wins:
-                self.ledger.add({f"{prefix}/win_rate": outcome.won})
+                self.history.add({f"{prefix}/win_rate": outcome.won})

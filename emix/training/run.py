@@ -8,7 +8,6 @@ from emix.envs.battle.version import is_earlier
 from emix.errors import EmixError
 from emix.schema import parse
 from emix.training.algorithms import load_algorithm
-from emix.training.attempt import Attempt
 from emix.training.earlier import recorded_version, refuse_earlier_simulator
 from emix.training.folder import RunFolder, write_record
 from emix.training.identity import code_digest
@@ -16,6 +15,7 @@ from emix.training.memory import require_memory
 from emix.training.monitors import Monitor, say
 from emix.training.process import reproducible_arithmetic, require_device
 from emix.training.record import Done, Failure, RunConfig, differences
+from emix.training.resumable import ResumableRun
 from emix.training.trained import open_env
 
 CHECKPOINT_SECONDS = 60.0
@@ -58,13 +58,13 @@ def train(
             for monitor in monitors:
                 stack.callback(monitor.close)
             stack.enter_context(reproducible_arithmetic())
-            attempt = None
+            run = None
             try:
-                attempt = Attempt(config, folder, env, monitors)
-                attempt.resume()
-                done = attempt.train(checkpoint_seconds)
+                run = ResumableRun(config, folder, env, monitors)
+                run.resume()
+                done = run.train(checkpoint_seconds)
             except Exception as error:
-                _leave_failure(folder, attempt, error)
+                _leave_failure(folder, run, error)
                 raise
             write_record(folder.spare_done_file, done)
 
@@ -103,10 +103,10 @@ def _require_same_run(config: RunConfig, folder: RunFolder) -> None:
         raise EmixError(f"{folder.path} holds {taken[0]} but no config.json. Use another --out, or empty it.")
 
 
-def _leave_failure(folder: RunFolder, attempt: Attempt | None, error: Exception) -> None:
+def _leave_failure(folder: RunFolder, run: ResumableRun | None, error: Exception) -> None:
     reason = str(error) if isinstance(error, EmixError | OSError) else f"{type(error).__name__}: {error}"
     with suppress(OSError):  # the disk may be what failed
-        step = attempt.trainer.ledger.step if attempt else 0
+        step = run.trainer.history.step if run else 0
         write_record(folder.failure_file, Failure(step=step, reason=reason[:2000]))
-        if attempt and attempt.rows_written:
-            attempt.report()
+        if run and run.rows_written:
+            run.report()

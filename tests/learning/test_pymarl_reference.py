@@ -177,7 +177,7 @@ def test_loop_updates_when_pymarl_does(loop, name):
     for i, trained in enumerate(trace["trained"]):
         calls.clear()
         trainer.play_and_learn()
-        assert trainer.ledger.step == trace["t_env_after"][i]
+        assert trainer.history.step == trace["t_env_after"][i]
         assert calls == [(trace["episode_num"][i], pytest.approx(trace["epsilon"][i], abs=1e-12))] * int(
             trained
         )

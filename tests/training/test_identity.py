@@ -106,7 +106,7 @@ def edit(monkeypatch):
         ("baselines/smirl_qmix.py", True),  # through a helper
         ("emix/surprise/network.py", True),  # as a module, inside a function
         ("emix/surprise/kernels/wide.py", True),
-        ("emix/training/attempt.py", True),
+        ("emix/training/resumable.py", True),
         ("emix/training/process.py", True),
         ("baselines/coma.py", False),
         ("emix/analysis/plots.py", False),

@@ -191,7 +191,7 @@ def test_on_policy_batches_are_fresh_whole_and_hold_what_acting_saw(parallel, ba
     learner.update = update
     while len(seen) < 3:
         trainer.play_and_learn()
-    assert np.concatenate(seen).sum() == trainer.ledger.step
+    assert np.concatenate(seen).sum() == trainer.history.step
 
 
 def test_on_policy_actions_follow_the_softmax_of_those_available():

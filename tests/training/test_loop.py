@@ -39,8 +39,8 @@ def test_evaluation_is_greedy_on_exactly_the_stated_episodes_and_stores_nothing(
     trainer = trainer_for(tiny_config("coma", test_episodes=21))
     trainer.learner.explore = None
     trainer.test()
-    assert trainer.ledger.pending["test/return"][1] == 21
-    assert (trainer.ledger.step, len(trainer.replay)) == (0, 0)
+    assert trainer.history.pending["test/return"][1] == 21
+    assert (trainer.history.step, len(trainer.replay)) == (0, 0)
 
 
 def test_how_often_a_run_is_evaluated_does_not_change_what_it_learns(tmp_path):
@@ -87,7 +87,7 @@ def test_updates_per_episode_do_not_depend_on_how_many_are_played_side_by_side(p
     trainer = trainer_for(tiny_config(parallel_episodes=parallel, episodes_per_update=1))
     while trainer.replay.played < 12:
         trainer.play_and_learn()
-    assert trainer.ledger.pending["learn/loss"][1] == 9
+    assert trainer.history.pending["learn/loss"][1] == 9
 
 
 def test_reported_returns_leave_out_smirls_bonus():
@@ -95,7 +95,7 @@ def test_reported_returns_leave_out_smirls_bonus():
     for algorithm in ("qmix", "smirl_qmix"):
         trainer = trainer_for(tiny_config(algorithm, epsilon_finish=1))
         trainer.play_and_learn()
-        returns.append((trainer.ledger.pending["train/return"], trainer.replay[0].reward.sum()))
+        returns.append((trainer.history.pending["train/return"], trainer.replay[0].reward.sum()))
     assert returns[0][0] == returns[1][0]
     assert returns[0][1] > returns[1][1]
 

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from emix import EmixError
-from emix.training import attempt, checkpoint
+from emix.training import checkpoint, resumable
 from emix.training.algorithms import ALGORITHMS
 from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
@@ -150,14 +150,14 @@ def test_real_signals_and_a_second_process(tmp_path):
 
 def test_a_large_checkpoint_waits_until_it_is_affordable_but_not_for_ever(tmp_path, monkeypatch):
     config = tiny_config(buffer_size=100)
-    run = attempt.Attempt(config, RunFolder(tmp_path), open_env(config.task, 3), monitors=())
+    run = resumable.ResumableRun(config, RunFolder(tmp_path), open_env(config.task, 3), monitors=())
     for _ in range(10):
         run.trainer.play_and_learn()
     size = sum(run.trainer.replay[number].nbytes for number in range(20))
     assert run.checkpoints.unsaved_bytes(run.trainer) == pytest.approx(size, rel=0.01)
 
     def first_due(seconds_to_write, last_took=0):
-        monkeypatch.setattr(attempt, "CHECKPOINT_BYTES_PER_SECOND", size / seconds_to_write)
+        monkeypatch.setattr(resumable, "CHECKPOINT_BYTES_PER_SECOND", size / seconds_to_write)
         return next(waited for waited in range(0, 1000, 20) if run.checkpoint_is_due(waited, 60, last_took))
 
     assert [first_due(0.1), first_due(3.8), first_due(100)] == [60, 200, 300]

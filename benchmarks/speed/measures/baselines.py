@@ -84,13 +84,13 @@ def ppo_sides(algorithm: str, task: str, options: Options, result: Result) -> It
     vars(trainer)["learn"] = lambda epsilon: spent.append(cpu_seconds(lambda: learn(epsilon)))
 
     def one_batch(_: Turn) -> Tally:
-        start, step = time.process_time(), trainer.ledger.step
+        start, step = time.process_time(), trainer.history.step
         while not spent:
             trainer.play_and_learn()
         return {
             "train": time.process_time() - start,
             "learner": spent.pop(),
-            "steps": trainer.ledger.step - step,
+            "steps": trainer.history.step - step,
         }
 
     yield one_batch, peer.run_turn

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from emix.envs.battle.scenario import WALKABLE, Group, Scenario
+from emix.envs.battle.scenario import WALKABLE, Scenario, Squad
 from emix.envs.battle.units import UnitType
 from emix.errors import EmixError
 
@@ -32,9 +32,9 @@ class Placed(NamedTuple):
 def place_armies(scenario: Scenario) -> tuple[list[Placed], list[Placed]]:
     """Return the allies in SMAC's order and the enemies in the map's."""
     placed: list[Placed] = []
-    for group in scenario.allies + scenario.enemies:
-        placed += _place_group(scenario, group, placed)
-    n_allies = sum(group.count for group in scenario.allies)
+    for squad in scenario.allies + scenario.enemies:
+        placed += _place_squad(scenario, squad, placed)
+    n_allies = sum(squad.count for squad in scenario.allies)
     return in_agent_order(placed[:n_allies]), placed[n_allies:]
 
 
@@ -43,24 +43,24 @@ def in_agent_order(allies: list[Placed]) -> list[Placed]:
     return sorted(allies)
 
 
-def _place_group(scenario: Scenario, group: Group, placed: list[Placed]) -> list[Placed]:
+def _place_squad(scenario: Scenario, squad: Squad, placed: list[Placed]) -> list[Placed]:
     """Give each unit the first free spot of a square lattice round the point, half a body's width apart."""
-    kind, overlap = scenario.units[group.unit], scenario.rules.overlap
+    kind, overlap = scenario.units[squad.unit], scenario.rules.overlap
 
     def clear_of(other: Placed, spots: NDArray[np.float64]) -> NDArray[np.float64]:
         contact = scenario.units[other.name].radius + kind.radius - overlap
         return spots[np.hypot(*(spots - (other.x, other.y)).T) > contact - 1e-6]
 
-    free = (group.at + LATTICE * (kind.radius - overlap / 2)).round(9)
+    free = (squad.at + LATTICE * (kind.radius - overlap / 2)).round(9)
     for other in placed:
         if scenario.units[other.name].moves == kind.moves:
             free = clear_of(other, free)
     own: list[Placed] = []
-    for rank in range(len(placed), len(placed) + group.count):
+    for rank in range(len(placed), len(placed) + squad.count):
         spot = next(((x, y) for x, y in free if _clear_of_walls(scenario, kind, x, y)), None)
         if spot is None:
-            raise EmixError(f"There is no room for {group.count} x {group.unit} at {list(group.at)}.")
-        own.append(Placed(group.unit, float(spot[0]), float(spot[1]), rank))
+            raise EmixError(f"There is no room for {squad.count} x {squad.unit} at {list(squad.at)}.")
+        own.append(Placed(squad.unit, float(spot[0]), float(spot[1]), rank))
         free = clear_of(own[-1], free)
     return own
 

@@ -22,7 +22,7 @@ FOLDER = Path(__file__).parent
 Point = tuple[float, float]
 
 
-class Group(Record):
+class Squad(Record):
     unit: Name
     count: int = Field(1, ge=1, le=MAX_UNITS)
     at: Point
@@ -48,8 +48,8 @@ class Scenario(Record):
     terrain: list[str]  # north row first
     playable_area: tuple[float, float, float, float]
     episode_limit: int = Field(ge=1, le=MAX_EPISODE_LIMIT)
-    allies: list[Group] = Field(min_length=1)
-    enemies: list[Group] = Field(min_length=1)
+    allies: list[Squad] = Field(min_length=1)
+    enemies: list[Squad] = Field(min_length=1)
     enemy_order: EnemyOrder
     enemy_types: list[Name] | None = None  # the order of the enemies' type bits, if not alphabetical
     units: dict[Name, UnitType]
@@ -76,7 +76,7 @@ class Scenario(Record):
         west, south, east, north = self.playable_area
         if not (0 <= west <= east - 1 <= width - 1 and 0 <= south <= north - 1 <= height - 1):
             raise ValueError("playable_area: give [west, south, east, north], inside the terrain")
-        points = [group.at for group in self.allies + self.enemies]
+        points = [squad.at for squad in self.allies + self.enemies]
         for point in filter(None, [*points, self.enemy_order.to, self.enemy_order.or_as_far_as]):
             if self.cell(*point) != WALKABLE:
                 raise ValueError(f"the point {list(point)} is not on walkable ground (y grows to the north)")
@@ -84,21 +84,21 @@ class Scenario(Record):
 
     @model_validator(mode="after")
     def _check_armies(self) -> Self:
-        for group in self.allies + self.enemies:
-            if group.unit not in self.units:
-                raise unknown_name("unit", group.unit, self.units)
-        if (total := sum(group.count for group in self.allies + self.enemies)) > MAX_UNITS:
+        for squad in self.allies + self.enemies:
+            if squad.unit not in self.units:
+                raise unknown_name("unit", squad.unit, self.units)
+        if (total := sum(squad.count for squad in self.allies + self.enemies)) > MAX_UNITS:
             raise ValueError(f"a map holds at most {MAX_UNITS} units, not {total}")
-        for side, groups in (("allies", self.allies), ("enemies", self.enemies)):
-            if not any(self.units[group.unit].weapon for group in groups):
+        for side, squads in (("allies", self.allies), ("enemies", self.enemies)):
+            if not any(self.units[squad.unit].weapon for squad in squads):
                 raise ValueError(f"{side}: a side of healers alone has already lost. Add an armed unit")
         if self.enemy_types is not None and sorted(self.enemy_types) != type_names(self.enemies):
             raise ValueError(f"enemy_types: list each of {', '.join(type_names(self.enemies))} once")
         return self
 
 
-def type_names(groups: list[Group]) -> list[str]:
-    return sorted({group.unit for group in groups})
+def type_names(squads: list[Squad]) -> list[str]:
+    return sorted({squad.unit for squad in squads})
 
 
 def built_in_maps() -> dict[str, Path]:

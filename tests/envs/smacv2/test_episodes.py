@@ -6,7 +6,7 @@ import pytest
 from emix.envs.battle import records
 from emix.envs.battle.engine.game_loop import advance
 from emix.envs.battle.placement import place_armies
-from emix.envs.battle.scenario import Group
+from emix.envs.battle.scenario import Squad
 from emix.envs.smacv2.draws import Draws
 from emix.envs.smacv2.scenario import find_scenario
 from emix.envs.tasks import find_task
@@ -98,7 +98,7 @@ def test_a_crowd_is_packed_as_on_smacs_maps():
     for slot in range(5):
         names = [env.scenario.unit_names[kind] for kind in env.draws.types[slot, :10]]
         changes = {
-            "allies": [Group(unit=name, at=(16, 16)) for name in names],
+            "allies": [Squad(unit=name, at=(16, 16)) for name in names],
             "enemies": [],
             "units": dict(zip(env.scenario.unit_names, env.scenario.ally_units, strict=True)),
             "terrain": env.terrain,

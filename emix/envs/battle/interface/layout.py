@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from emix.envs.battle.env_args import EnvArgs
-from emix.envs.battle.scenario import Group, Scenario, type_names
+from emix.envs.battle.scenario import Scenario, Squad, type_names
 from emix.envs.protocol import Blocks, EntityLayout, EnvSpec
 
 NO_OP, STOP_ACTION, FIRST_MOVE, FIRST_TARGET = 0, 1, 2, 6
@@ -28,8 +28,8 @@ class Layout:
     pays_for_recovery: bool = True
 
 
-def head_count(groups: list[Group]) -> int:
-    return sum(group.count for group in groups)
+def head_count(squads: list[Squad]) -> int:
+    return sum(squad.count for squad in squads)
 
 
 def type_bit(scenario: Scenario, name: str, is_enemy: bool) -> int:
@@ -40,8 +40,8 @@ def type_bit(scenario: Scenario, name: str, is_enemy: bool) -> int:
 
 def layout_of(scenario: Scenario) -> Layout:
     allies, enemies = (
-        [scenario.units[group.unit] for group in groups for _ in range(group.count)]
-        for groups in (scenario.allies, scenario.enemies)
+        [scenario.units[squad.unit] for squad in squads for _ in range(squad.count)]
+        for squads in (scenario.allies, scenario.enemies)
     )
     n_types = max(len(type_names(scenario.allies)), len(type_names(scenario.enemies)))
     n_patients = len(allies) if any(unit.healer for unit in allies) else 0

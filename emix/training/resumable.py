@@ -31,7 +31,7 @@ class Stopped(SystemExit):
     """A signal ended the run after a checkpoint. The exit status is the shell's usual 128 + signal."""
 
 
-class Attempt:
+class ResumableRun:
     def __init__(
         self, config: RunConfig, folder: RunFolder, env: BatchEnv, monitors: Sequence[Monitor]
     ) -> None:
@@ -51,7 +51,7 @@ class Attempt:
     def resume(self) -> None:
         extra = self.checkpoints.restore(self.trainer, lambda message: say(f"Warning: {message}"))
         if extra:
-            say(f"Resuming from step {self.trainer.ledger.step:,}.")
+            say(f"Resuming from step {self.trainer.history.step:,}.")
             self.earlier, self.checkpoint_seconds = extra["times"], extra["checkpoint_seconds"]
             self.env_version = extra["env_version"]
             if changed := "; ".join(differences(extra["versions"], self.versions)):
@@ -74,7 +74,7 @@ class Attempt:
                 if signals:
                     self.checkpoint()
                     self.report()
-                    say(f"Stopped and saved at step {trainer.ledger.step:,}. The same command resumes.")
+                    say(f"Stopped and saved at step {trainer.history.step:,}. The same command resumes.")
                     raise Stopped(128 + signals[0])
                 if self.checkpoint_is_due(time.monotonic() - saved_at, checkpoint_interval, took):
                     took, saved_at = self.checkpoint(), time.monotonic()
@@ -100,10 +100,10 @@ class Attempt:
         return {name: round(earlier + end - start, 3) for (name, earlier), start, end in spent}
 
     def report(self) -> None:
-        ledger, steps = self.trainer.ledger, self.trainer.settings.steps
-        rows, self.rows_written = ledger.rows[self.rows_written :], len(ledger.rows)
+        history, steps = self.trainer.history, self.trainer.settings.steps
+        rows, self.rows_written = history.rows[self.rows_written :], len(history.rows)
         self.folder.append_metrics(rows)
-        progress = Progress.model_validate({"step": min(ledger.step, steps), "steps": steps, **self.times()})
+        progress = Progress.model_validate({"step": min(history.step, steps), "steps": steps, **self.times()})
         write_record(self.folder.progress_file, progress)
         for monitor in self.monitors:
             monitor.show(progress, rows)
@@ -120,19 +120,19 @@ class Attempt:
 
     def finish(self) -> Done:
         self.report()
-        self.folder.write_metrics(self.trainer.ledger.rows)  # whole and on disk before done.json says so
+        self.folder.write_metrics(self.trainer.history.rows)  # whole and on disk before done.json says so
         save_weights(self.folder, self.trainer.learner)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         times = self.times()
         return Done(
-            steps=self.trainer.ledger.step,
+            steps=self.trainer.history.step,
             episodes=self.trainer.replay.played,
             cpu_seconds=times["cpu_seconds"],
             wall_seconds=times["wall_seconds"],
             checkpoint_seconds=round(self.checkpoint_seconds, 3),
             peak_memory_bytes=peak,
             env_version=self.env_version,
-            lost_episodes=self.trainer.ledger.lost_episodes,
+            lost_episodes=self.trainer.history.lost_episodes,
             versions=self.versions,
             commit=provenance.commit(),
             weights_sha256=self.folder.weights_sha256(),
