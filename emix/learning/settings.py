@@ -53,7 +53,7 @@ class Settings(Record):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.batch_size > self.buffer_size:
+        if self.batch_size > self.buffer_size and not isinstance(self, OnPolicySettings):
             raise ValueError(f"batch_size {self.batch_size} cannot exceed buffer_size {self.buffer_size}")
         if self.epsilon_finish > self.epsilon_start:
             raise ValueError("epsilon_finish cannot exceed epsilon_start")

@@ -9,7 +9,8 @@ from emix.training.memory import PROCESS_BYTES, memory_needed
 from emix.training.record import RunConfig
 
 START_SECONDS = 4.0
-# CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them.
+# CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them. The last two were set
+# beside those from runs of PPO.
 SECONDS_PER_UNIT = {
     "agent_steps": 7.9e-06,
     "updates": 0.0054,
@@ -18,8 +19,8 @@ SECONDS_PER_UNIT = {
     "mixer_products": 4.1e-10,
     "surprise_products": 4e-10,
     "critic_products": 3.3e-10,
-    "recorded_steps": 0.001,
-    "policy_products": 2e-10,
+    "recorded_steps": 0.0015,
+    "policy_products": 2.3e-10,
 }
 BATTLE_LENGTH = 0.4  # as a share of the time limit, which other tasks mostly reach
 BYTES_PER_EVALUATION = 500

@@ -42,6 +42,8 @@ def prediction_error(episodes: Sequence[Episode], spec: EnvSpec) -> float:
         change.double(),
     )
 
+    inputs = inputs[:, inputs.any(0)]  # most actions are never taken, and would only get weights of 0
+
     squares = 0.0
     for held_out in (fold == number for number in fold.unique()):
         predicted = _ridge(inputs[~held_out], change[~held_out], inputs[held_out])

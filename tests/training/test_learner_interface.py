@@ -11,6 +11,7 @@ import emix
 from emix.training.config import resolve_run
 from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
+from emix.training.memory import memory_needed
 from emix.training.monitors import log_to_tensorboard
 from emix.training.run import train
 from emix.training.torch_optim import optimiser_states, restore_optimisers
@@ -169,7 +170,12 @@ def test_a_state_that_checkpoints_cannot_hold_is_refused_before_training(tmp_pat
 
 @pytest.mark.parametrize(("parallel", "batch_size", "batch_steps"), [(3, 4, 0), (2, 1, 150)])
 def test_on_policy_batches_are_fresh_whole_and_hold_what_acting_saw(parallel, batch_size, batch_steps):
-    sizes = {"parallel_episodes": parallel, "batch_size": batch_size, "batch_steps": batch_steps}
+    sizes = {
+        "parallel_episodes": parallel,
+        "batch_size": batch_size,
+        "batch_steps": batch_steps,
+        "buffer_size": 1,
+    }
     trainer = trainer_for(tiny_config(OWN + "Reinforce", hold_dead_agents=False, **sizes), capacity=2)
     learner, seen = trainer.learner, []
 
@@ -217,3 +223,12 @@ def test_a_finished_run_gets_its_tensorboard_logs_once(emix_command, tmp_path):
     assert events.read_bytes().count(b"test/return") == 2
     log_to_tensorboard([folder, RunFolder(tmp_path / "unfinished")])
     assert events.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("algorithm", ["mappo", OWN + "Reinforce"])
+def test_the_memory_bound_of_an_on_policy_run_follows_its_batch_and_no_buffer(algorithm):
+    small, buffered, large = (
+        memory_needed(tiny_config(algorithm, **sizes))
+        for sizes in ({}, {"buffer_size": 10**6}, {"batch_steps": 1000})
+    )
+    assert small == buffered < large
