@@ -17,7 +17,8 @@ def command(
     ] = None,
     recording: Annotated[Path | None, typer.Option(help="An .npz file of real 3m episodes.")] = None,
     curves: Annotated[
-        list[Path] | None, typer.Option(help="A results table with QMIX under paper. May be repeated.")
+        list[Path] | None,
+        typer.Option(help="A results table with QMIX under paper, or such a run on SMACv2. May be repeated."),
     ] = None,
 ) -> None:
     """Measure the simulator against figures from StarCraft II."""
@@ -40,7 +41,7 @@ def command(
             verdict = {"meets": "meets", "misses": "MISSES", "context": ""}[row.verdict]
             carried = f" (carried from {row.version})" if row.carried else ""
             typer.echo(line(row.task, row.quantity, *row.cells(), verdict + carried).rstrip())
-    typer.echo(f"\nSimulator version {fidelity.version}")
+    typer.echo(f"\nSimulator version {fidelity.version}, and for SMACv2 {fidelity.smacv2_version}")
     for sentence in fidelity.policy_gaps():
         typer.echo(sentence)
     for standing in ("meets", "misses", "no evidence"):

@@ -114,6 +114,7 @@ def row(
     game: float | None,
     target: tuple[float, float] | None,
     source: str,
+    version: str = VERSION,
 ) -> Row:
     return Row(
         check=check,
@@ -125,7 +126,7 @@ def row(
         game=None if game is None else round(game, 5),
         target=None if target is None else (round(target[0], 5), round(target[1], 5)),
         source=source,
-        version=VERSION,
+        version=version,
     )
 
 

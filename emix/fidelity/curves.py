@@ -26,7 +26,7 @@ def learning_rows(table: pd.DataFrame, maps: Sequence[str]) -> list[Row]:
         raise EmixError(
             f"The table has no curve to compare. It needs 50,000 steps or more of unchanged qmix under the "
             f"protocol paper, on simulator version {VERSION}, on a chosen map that has logs from the game "
-            f"({', '.join(logged) or 'none has'})."
+            f"({', '.join(logged) or 'none has'}). For SMACv2, give the runs' folders."
         )
     return rows
 

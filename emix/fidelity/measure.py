@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from emix.envs.battle.version import VERSION
+from emix.envs.smacv2.names import SCENARIOS
+from emix.envs.smacv2.version import VERSION as SMACV2_VERSION
 from emix.envs.tasks import map_names
 from emix.errors import EmixError, unknown_name
 from emix.fidelity.checks import cloned_rows, replayed_rows, scripted_rows
@@ -11,6 +13,7 @@ from emix.fidelity.curves import learning_rows
 from emix.fidelity.game_policies import load_policies, play_policy, policy_rows
 from emix.fidelity.record import TITLES, Fidelity, published_path, read_fidelity
 from emix.fidelity.recording import TASK, read_recording
+from emix.fidelity.smacv2 import random_rows, training_rows
 from emix.tables import read_tables
 
 MAX_EPISODES = 100_000
@@ -26,20 +29,23 @@ def measure(
 ) -> Fidelity:
     if not 1 <= episodes <= MAX_EPISODES:
         raise EmixError(f"Give 1 to {MAX_EPISODES:,} episodes, not {episodes}.")
-    maps = list(dict.fromkeys(maps)) or map_names()
+    known = map_names() + SCENARIOS
+    maps = list(dict.fromkeys(maps)) or known
     for name in maps:
-        if name not in map_names():
-            raise unknown_name("SMAC map", name, map_names())
+        if name not in known:
+            raise unknown_name("SMAC map or SMACv2 scenario", name, known)
     if recording_path and TASK not in maps:
         raise EmixError(f"The recording is of {TASK}. Add that map, or leave the recording out.")
 
     # The user's files come first, so that a bad one is refused at once.
     recording = read_recording(recording_path) if recording_path else None
     policies = load_policies(policy_folder, maps) if policy_folder else []
-    rows = learning_rows(read_tables(curves), maps) if curves else []
+    runs = [path for path in curves if (path / "config.json").is_file()]
+    tables = [path for path in curves if path not in runs]
+    rows = (learning_rows(read_tables(tables), maps) if tables else []) + training_rows(runs, maps)
     for number, name in enumerate(maps, 1):
         announce(f"Playing {name} (map {number} of {len(maps)})")
-        rows += scripted_rows(name, episodes)
+        rows += random_rows(name, episodes) if name in SCENARIOS else scripted_rows(name, episodes)
     played = []
     for number, (entry, policy) in enumerate(policies, 1):
         announce(f"Playing {entry.file} (policy {number} of {len(policies)})")
@@ -59,4 +65,11 @@ def measure(
     ]
     played += [p for p in published.policies if p.map in maps and ("policies", p.map) not in done]
     rows.sort(key=lambda row: list(TITLES).index(row.check))
-    return Fidelity(version=VERSION, episodes=episodes, maps=maps, rows=rows, policies=played)
+    return Fidelity(
+        version=VERSION,
+        smacv2_version=SMACV2_VERSION,
+        episodes=episodes,
+        maps=maps,
+        rows=rows,
+        policies=played,
+    )

@@ -10,7 +10,7 @@ from pydantic import Field
 from emix.files import read_json
 from emix.schema import Name, Record, check_format, parse
 
-FORMAT = 2  # adds the policies trained on the game
+FORMAT = 2  # adds the policies trained on the game, and SMACv2
 
 Check = Literal["policies", "random", "near_random", "replayed", "cloned", "heuristic", "learning", "tactics"]
 Standing = Literal["meets", "misses", "no evidence"]
@@ -18,7 +18,7 @@ Standing = Literal["meets", "misses", "no evidence"]
 TITLES: dict[Check, str] = {
     "policies": "Policies trained on StarCraft II",
     "random": "Uniform random play",
-    "near_random": "Nearly random play (context only)",
+    "near_random": "Nearly random play",
     "replayed": "The recording, replayed step by step",
     "cloned": "A policy cloned from the recording",
     "heuristic": "The closest-enemy heuristic",
@@ -108,10 +108,19 @@ class Row(Record):
 class Fidelity(Record):
     format: int = FORMAT
     version: str
+    smacv2_version: str | None = None
     episodes: int
     maps: list[Name]
     rows: list[Row]
     policies: list[PlayedPolicy] = Field(default_factory=list)
+
+    def stale_versions(self) -> list[str]:
+        """Return the earlier versions of the simulator that carried rows were measured on."""
+        return sorted(
+            version
+            for version in {row.version for row in self.rows}
+            if version not in (self.version, self.smacv2_version)
+        )
 
     def standing(self, task: str) -> Standing:
         """The wins of the game's policies decide. Format 1 has none, so there all targets count."""

@@ -6,6 +6,7 @@ import pytest
 
 from emix.analysis.sections import fidelity as views
 from emix.envs.battle.version import VERSION
+from emix.envs.smacv2.names import SCENARIOS
 from emix.envs.tasks import map_names
 from emix.errors import EmixError
 from emix.fidelity.checks import game_figures
@@ -79,7 +80,7 @@ def test_a_newer_format_is_refused(tmp_path):
 
 def test_the_published_measurement_is_of_this_simulator():
     published = read_fidelity(published_path())
-    assert (published.version, published.maps) == (VERSION, map_names())
+    assert (published.version, published.maps) == (VERSION, map_names() + SCENARIOS)
     assert set(game_figures()) <= {row.task for row in published.rows}
     live = measure(published.episodes, ["5m_vs_6m"])
     assert [row for row in live.rows if not row.carried] == [
