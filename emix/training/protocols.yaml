@@ -67,6 +67,6 @@ fast:
     3s_vs_5z: {steps: 1000000}
     predator_prey: {steps: 200000}
     stag_hunt: {steps: 200000}
-    protoss_5_vs_5: {steps: 500000}
-    terran_5_vs_5: {steps: 500000}
-    zerg_5_vs_5: {steps: 500000}
+    protoss_5_vs_5: {steps: 1500000}
+    terran_5_vs_5: {steps: 1000000}
+    zerg_5_vs_5: {steps: 1500000}
