@@ -25,3 +25,5 @@ BUILT_IN = {
     "mappo": BuiltIn("MAPPO", "baselines.mappo:MAPPO", version=1),
     "ippo": BuiltIn("IPPO", "baselines.ippo:IPPO", version=1),
 }
+# A study's variant may take the name of any other, since it could before that one was built in.
+RESERVED_NAMES = ("emix", "smirl_qmix", "qmix", "vdn", "coma", "iql")

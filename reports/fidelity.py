@@ -50,6 +50,7 @@ show(views.standings(measured))
 #
 # Every agent picks uniformly among its available actions. The game's figures are the first episodes of public
 # training runs. The target is 10% either way, or the game's own 95% confidence interval where that is wider.
+# On SMACv2 it is 15%.
 
 # %%
 show(views.ratio_figures(measured), views.figures_of(measured, "random"), otherwise=NO_FIGURE)
@@ -88,7 +89,8 @@ show(views.figures_of(measured, "heuristic"), otherwise=NO_FIGURE)
 # ## QMIX's learning curve
 #
 # QMIX under the protocol `paper`, against public logs of PyMARL at the same step. The target is 15 points,
-# and n counts training runs.
+# and n counts training runs. On SMACv2 the runs have the settings of its own paper, and the return and length
+# of the first 20,000 steps are compared too, within 15%.
 
 # %%
 show(views.figures_of(measured, "learning"), otherwise=NO_FIGURE)
@@ -107,6 +109,7 @@ show(views.figures_of(measured, "tactics"), otherwise=NO_FIGURE)
 # The game's logs hold far more episodes from the first 10,000 steps of training, in which up to a fifth of
 # the actions are greedy, and on 3s_vs_3z from an untrained policy. They stand here beside uniform random play
 # in the simulator, without a verdict. In the game, such play returns about a tenth more than uniform play.
+# SMACv2's rows do have a target, of 15%.
 
 # %%
 show(views.figures_of(measured, "near_random"), otherwise=NO_FIGURE)

@@ -15,6 +15,7 @@ def command(
     out: Annotated[Path, Option(help="The HTML file to write.")] = Path("replay.html"),
     episodes: Annotated[int, Option(min=1, max=20)] = 3,
     seed: Annotated[int, Option(min=0, max=2**32, help="The seed of the first episode.")] = 0,
+    trust: Annotated[bool, Option("--trust", help="Import the modules that the folder names.")] = False,
 ) -> None:
     """Animate a trained policy's greedy play in one self-contained HTML file."""
     from emix.files import write_text
@@ -27,5 +28,5 @@ def command(
 
     from emix.replay.page import replay_page
 
-    write_text(out, replay_page(run, episodes, seed, task, inputs, config))
+    write_text(out, replay_page(run, episodes, seed, task, inputs, config, trust))
     echo(f"Wrote {out}")

@@ -26,11 +26,12 @@ def replay_page(
     task: str | None = None,
     inputs: str | None = None,
     config: Path | None = None,
+    trust: bool = False,
 ) -> str:
     """The episodes are those of `seed` and the seeds after it, however they turn out."""
     if (task or "").startswith("pettingzoo:") or _is_pettingzoo_run(RunFolder(path)):
         raise EmixError(f"{path} plays a PettingZoo task. Only battles and grid tasks can be drawn.")
-    policy = load_policy(path, task, inputs=inputs, config=config, backend="sim")
+    policy = load_policy(path, task, inputs=inputs, config=config, backend="sim", trust=trust)
     with closing(policy.task.open(episodes)) as env:
         assert isinstance(env, BattleEnv | GridEnv)
         scene = BattleScene(env) if isinstance(env, BattleEnv) else GridScene(env)

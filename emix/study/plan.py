@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from math import prod
 from pathlib import Path
 
+from emix.built_in import RESERVED_NAMES
+from emix.envs.smacv2.names import SCENARIOS
 from emix.envs.tasks import map_names
 from emix.errors import EmixError, unknown_name
 from emix.results.changes import as_text
@@ -29,8 +31,8 @@ def make_plan(params: Params, name: str | None = None, source: object = PARAMS_F
     study = params.studies[name]
     with _blaming(f"{source}, study {name}"):
         for task in study.fidelity.maps or []:
-            if task not in map_names():
-                raise unknown_name("map", task, map_names())
+            if task not in (known := map_names() + SCENARIOS):
+                raise unknown_name("map", task, known)
         for notebook in map(Path, study.notebooks or []):
             if notebook.suffix not in NOTEBOOK_ENDINGS or not notebook.is_file():
                 raise EmixError(
@@ -77,7 +79,7 @@ def _check_variants(variants: Mapping[str, Variant]) -> None:
     folded: dict[str, str] = {}
     for name, variant in variants.items():
         with _blaming(f"variant {name}"):
-            if (spelt := tidy("algorithm", name)) in ALGORITHMS:
+            if (spelt := tidy("algorithm", name)) in RESERVED_NAMES:
                 raise EmixError(f"A built-in algorithm has this name, as {spelt}. Give the variant another.")
             if (other := folded.setdefault(name.casefold(), name)) != name:
                 raise EmixError(

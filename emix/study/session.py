@@ -25,6 +25,7 @@ from emix.training.algorithms import ALGORITHMS
 from emix.training.folder import RunFolder
 from emix.training.identity import RUNS, code_digest
 from emix.training.memory import require_memory
+from emix.training.monitors import log_to_tensorboard
 from emix.training.process import require_device
 
 if TYPE_CHECKING:
@@ -123,6 +124,8 @@ class Session:
         if self.follower:
             self.plan = self.follower.advance().plan
             self.costs = costs_of(self.plan)
+        if self.tensorboard:  # for the runs that had finished before
+            log_to_tensorboard(RunFolder(run.folder) for run in self.plan.jobs)
 
     def report_arguments(self) -> list[str]:
         return [str(self.out / TABLE_NAME), "--out", str(REPORTS / self.plan.study)]
@@ -156,7 +159,7 @@ class Session:
         if use_conda:
             return
         try:
-            require_packages()
+            require_packages(tasks)
         except EmixError as error:
             raise EmixError(
                 f"{error}\nOr add --use-conda, and Snakemake builds an environment with it."

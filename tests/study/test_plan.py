@@ -23,6 +23,11 @@ def shipped(study):
 
 
 @pytest.mark.parametrize("study", ["smoke", "survey", "paper"])
+def test_a_variant_keeps_a_name_that_was_built_in_later():
+    (run,) = plan(part(["qplex"]), variants={"qplex": {"base": "examples.qatten:Qatten"}}).runs
+    assert (run.label, run.config.algorithm) == ("qplex", "examples.qatten:Qatten")
+
+
 def test_study_holds_every_experiment(study):
     runs = shipped(study)
     changes = {run.changes for run in runs}

@@ -23,8 +23,8 @@ def test_a_run_depends_on_the_code_that_it_trains_with_and_no_other():
     } <= files("qmix")
     assert shared | {"emix/surprise/kernels/wide.py", "emix/envs/grid/board.py"} <= files("emix", "stag_hunt")
     unrelated = (
-        "emix/analysis",
-        "emix/tables",
+        "emix/reporting",
+        "emix/results",
         "emix/cli",
         "emix/surprise",
         "emix/envs/grid",
@@ -109,7 +109,7 @@ def edit(monkeypatch):
         ("emix/training/resumable.py", True),
         ("emix/training/process.py", True),
         ("baselines/coma.py", False),
-        ("emix/analysis/plots.py", False),
+        ("emix/reporting/site.py", False),
     ],
 )
 def test_an_edit_to_our_code_retrains_a_users_algorithm_that_runs_it(

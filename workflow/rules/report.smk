@@ -44,7 +44,7 @@ rule replay:
     conda:
         environment_of
     shell:
-        "{params.emix} replay {params.run:q} --out {output:q} >{log:q} 2>&1"
+        "{params.emix} replay {params.run:q} --trust --out {output:q} >{log:q} 2>&1"
 
 
 rule report:

@@ -40,7 +40,7 @@ def rows_of(fidelity: Fidelity, check: Check) -> list[Row]:
 
 def summary(fidelity: Fidelity) -> list[object]:
     verdicts = [row.verdict for row in fidelity.rows if row.target]
-    stale = ", ".join(sorted({row.version for row in fidelity.rows} - {fidelity.version}))
+    stale = ", ".join(fidelity.stale_versions())
     sentences = [
         *fidelity.policy_gaps(),
         f"Simulator {fidelity.version}, {fidelity.episodes:,} episodes for each map and policy: "
