@@ -55,8 +55,8 @@ studies:
     parts:
       maps: &maps
         algorithms: *six
-        tasks: [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m,
-                so_many_baneling, 5m_vs_6m]
+        tasks: &twelve [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m,
+                        so_many_baneling, 5m_vs_6m]
       predator_prey: &predator_prey
         backend: sim
         algorithms: *six
@@ -179,6 +179,15 @@ studies:
         protocol: paper
         algorithms: [emix]
         tasks: [3m]
+
+  readings:
+    description: EMIX's three readings against QMIX and SMiRL-QMIX, on the paper's maps.
+    protocol: fast
+    seeds: 5
+    parts:
+      maps:
+        algorithms: [emix, emix_as_printed, emix_2020, smirl_qmix, qmix]
+        tasks: *twelve
 
   smacv2:
     description: Six algorithms on SMACv2's three scenarios of five against five, where no two episodes start alike.

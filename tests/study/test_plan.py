@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from emix.built_in import RESERVED_NAMES
 from emix.errors import EmixError
 from emix.resources import project_file
 from emix.schema import parse
@@ -22,16 +23,16 @@ def shipped(study):
     return planned_manifest(plan_study(study, project_file("params.yaml"))).runs
 
 
-@pytest.mark.parametrize("study", ["smoke", "survey", "paper"])
 def test_a_variant_keeps_a_name_that_was_built_in_later():
     (run,) = plan(part(["qplex"]), variants={"qplex": {"base": "examples.qatten:Qatten"}}).runs
     assert (run.label, run.config.algorithm) == ("qplex", "examples.qatten:Qatten")
 
 
+@pytest.mark.parametrize("study", ["smoke", "survey", "paper"])
 def test_study_holds_every_experiment(study):
     runs = shipped(study)
     changes = {run.changes for run in runs}
-    assert {run.algorithm for run in runs} >= set(ALGORITHMS)
+    assert {run.algorithm for run in runs} >= set(ALGORITHMS if study == "smoke" else RESERVED_NAMES)
     assert changes >= ABLATIONS | {"smirl_formula=manuscript", "beta_tuning=armijo"}
     assert changes >= {"beta=0.001", "beta=0.1", "beta=1"}
     assert len({change for change in changes if "beta_tuning=auto" in change}) == 2
