@@ -59,7 +59,7 @@ def test_study_tries_the_surprise_network_at_the_agents_rate(study):
 
 def test_default_study_gives_six_algorithms_five_seeds():
     on_3m = {(run.algorithm, run.seed) for run in shipped(None) if run.task == "3m"}
-    assert on_3m >= {(algorithm, seed) for algorithm in ALGORITHMS for seed in range(1, 6)}
+    assert on_3m >= {(algorithm, seed) for algorithm in RESERVED_NAMES for seed in range(1, 6)}
 
 
 def test_format_1_still_opens_whole():
