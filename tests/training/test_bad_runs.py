@@ -58,7 +58,7 @@ def numbers():
                 yield pytest.param(algorithm, task, prefix + name, field, id=f"{algorithm}-{task}-{name}")
 
 
-@pytest.mark.parametrize(("algorithm", "task", "name", "field"), numbers())
+@pytest.mark.parametrize(("algorithm", "task", "name", "field"), list(numbers()))
 def test_every_number_has_a_range_whose_ends_train_or_are_refused(tmp_path, algorithm, task, name, field):
     limits = {type(limit): limit for limit in field.metadata}
     tiny = 1 if field.annotation is int else 5e-324

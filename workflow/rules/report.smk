@@ -53,7 +53,7 @@ rule report:
         rules.collect.output,
         FIDELITY,
         REPLAYS,
-        list(session.plan.notebooks),
+        [*NOTEBOOKS, *session.plan.notebooks],
         code_of("emix.reporting.site", *NOTEBOOKS, *PAPERS),
     output:
         PAGE,
