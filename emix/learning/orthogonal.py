@@ -20,7 +20,7 @@ LEAST_NORM = 1e-7
 
 def orthogonalise(matrix: Tensor, compiled: bool) -> Tensor:
     if compiled:
-        return torch.from_numpy(_orthogonalise(matrix.numpy()))
+        return torch.from_numpy(orthogonalise_compiled(matrix.numpy()))
     is_wide = matrix.shape[0] < matrix.shape[1]
     tall = (matrix.T if is_wide else matrix) / matrix.norm().clamp(min=LEAST_NORM)
     for _ in range(STEPS):
@@ -30,7 +30,7 @@ def orthogonalise(matrix: Tensor, compiled: bool) -> Tensor:
 
 
 @kernel(fastmath={"contract", "reassoc"})
-def _orthogonalise(matrix: Floats) -> Floats:
+def orthogonalise_compiled(matrix: Floats) -> Floats:
     rows, columns = matrix.shape
     width = -(-min(rows, columns) // LANES) * LANES  # columns of zeros stay zeros
     tall, following = zeros(max(rows, columns), width), aligned(max(rows, columns), width)

@@ -161,6 +161,24 @@ def test_muon_matches_torch_on_matrices_and_is_adam_on_the_rest():
     assert (ours[0] - theirs[0]).norm() < 0.03 * (theirs[0] - start).norm()  # torch's is in bfloat16
 
 
+@pytest.mark.parametrize("kind", ["rmsprop", "adam", "muon"])
+def test_the_compiled_optimiser_matches_the_plain_one(kind):
+    ends = []
+    for compiled in (True, False):
+        torch.manual_seed(0)
+        weights = [
+            torch.randn(shape, requires_grad=True) for shape in [(8, 24), (5,), (1, 4), (20, 3), (2, 3, 4)]
+        ]
+        optimiser = Optimiser(weights, Settings(optimiser=kind, lr=0.01, lr_decay=0.5, compiled=compiled))
+        for step, scale in enumerate([0.1, 10, 1e-3, 3]):
+            for weight in weights[: 4 + step % 2]:  # the last has no gradient every other step
+                weight.grad = scale * torch.randn_like(weight)
+            optimiser.progress = step / 4
+            optimiser.step()
+        ends.append([*weights, optimiser.mean, optimiser.mean_square])
+    torch.testing.assert_close(*ends)
+
+
 def test_the_rate_decays_with_the_progress_of_the_run():
     weight = torch.zeros(1, requires_grad=True)
     optimiser = Optimiser([weight], Settings(optimiser="adam", lr=1, lr_decay=0.8))
