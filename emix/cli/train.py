@@ -1,11 +1,18 @@
+import gc
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
 from emix.built_in import BUILT_IN
 from emix.cli.start import lasting_objects
 from emix.errors import EmixError
+
+if TYPE_CHECKING:
+    from emix.training.folder import RunFolder
+    from emix.training.record import RunConfig
 
 ALGORITHM_HELP = f"{', '.join(BUILT_IN)}, or module:Class."
 
@@ -32,27 +39,49 @@ def command(
     tensorboard: Annotated[bool, Option("--tensorboard", help="Log to TensorBoard as well.")] = False,
     checkpoint_seconds: Annotated[float, Option(help="Time between checkpoints.")] = 60,
     digest: Annotated[str, Option(hidden=True, help="What the study's plan expects of the run.")] = "",
+    other_seeds: Annotated[
+        list[int] | None,
+        Option("--other-seed", hidden=True, help="Another seed of the study, to train first."),
+    ] = None,
 ) -> None:
     """Train one run. The same command resumes it."""
     if not checkpoint_seconds >= 0:
         raise EmixError(f"--checkpoint-seconds should be 0 or more, not {checkpoint_seconds}.")
     with lasting_objects():
-        from emix.training.config import parse_assignments, resolve_run
+        from emix.training.config import parse_assignments, resolve_run, version_begun_in
+        from emix.training.folder import RunFolder
 
         overrides = parse_assignments(assignments or [])
+        if out:
+            overrides = version_begun_in(RunFolder(out), protocol) | overrides
         config = resolve_run(
             algorithm, task, seed=seed, protocol=protocol, backend=backend, steps=steps, overrides=overrides
         )
 
-        from emix.training.folder import RunFolder
         from emix.training.identity import run_digest, run_path
-        from emix.training.monitors import ConsoleMonitor, Monitor, TensorBoardMonitor, describe_score
-        from emix.training.record import why_untrained
-        from emix.training.run import train
+
+        import_module("emix.training.run")
 
     if not run_digest(config).startswith(digest):
         raise EmixError("The code or settings changed after the study was planned. Start the study again.")
-    folder = RunFolder(out or run_path(config))
+    for other in (config.model_copy(update={"seed": seed}) for seed in other_seeds or []):
+        folder = RunFolder(run_path(other))
+        # Each has a job of its own, which tries again and reports a failure.
+        with suppress(EmixError):
+            if not (folder.done() or folder.is_running()):
+                _train(other, folder, False, tensorboard, checkpoint_seconds)
+        gc.collect()  # frees its replay buffer
+    # Last, since Snakemake deletes the done.json of a job that is interrupted.
+    _train(config, RunFolder(out or run_path(config)), wait, tensorboard, checkpoint_seconds)
+
+
+def _train(
+    config: "RunConfig", folder: "RunFolder", wait: bool, tensorboard: bool, checkpoint_seconds: float
+) -> None:
+    from emix.training.monitors import ConsoleMonitor, Monitor, TensorBoardMonitor, describe_score
+    from emix.training.record import why_untrained
+    from emix.training.run import train
+
     monitors: list[Monitor] = [ConsoleMonitor()]
     if board := TensorBoardMonitor(folder.tensorboard) if tensorboard else None:
         monitors.append(board)
@@ -62,7 +91,7 @@ def command(
     if reason := why_untrained(config.settings, done.episodes, done.steps):
         echo(f"Warning: no report will score this run. {reason}", err=True)
     echo(
-        f"{algorithm} on {config.task.name} ({config.task.source}, {protocol} protocol): "
+        f"{config.algorithm} on {config.task.name} ({config.task.source}, {config.protocol} protocol): "
         f"{describe_score(folder.metrics())} "
         f"after {done.steps:,} steps and {done.cpu_seconds:.0f} CPU-seconds.\n{folder.path}"
     )

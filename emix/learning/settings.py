@@ -13,9 +13,11 @@ class Settings(Record):
     #: The groups of a protocol's settings that apply to this class, the later over the earlier.
     groups: ClassVar[tuple[str, ...]] = ("all",)
 
+    protocol_version: int = Field(1, gt=0, description="Runs of different versions are never pooled.")
     steps: int = Field(2_000_000, gt=0, le=10**10, description="Training steps of the environment.")
     test_interval: int = Field(10_000, gt=0, le=10**15, description="Steps between evaluations.")
     test_episodes: int = Field(32, gt=0, le=100_000, description="Greedy episodes per evaluation.")
+    final_test_factor: int = Field(1, gt=0, le=1000, description="Times as many in the scored last tenth.")
     parallel_episodes: int = Field(1, gt=0, le=1024, description="Episodes played side by side.")
     episodes_per_update: int = Field(1, gt=0, le=10**15, description="New episodes between updates.")
     batch_size: int = Field(32, gt=0, le=10**15, description="Episodes per update.")
@@ -52,6 +54,9 @@ class Settings(Record):
     def epsilon(self, step: int) -> float:
         fall = (self.epsilon_start - self.epsilon_finish) * step / self.epsilon_anneal_time
         return max(self.epsilon_finish, self.epsilon_start - fall)
+
+    def test_episodes_at(self, step: int) -> int:
+        return self.test_episodes * (self.final_test_factor if step >= self.steps - self.steps // 10 else 1)
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -30,7 +30,7 @@ class Report:
         for group in self.groups:
             if group.scope.backend == "sim" and not is_grid_task(group.task):
                 # A measurement says nothing about another version of the simulator.
-                applies = group.version in ("", self.fidelity.version)
+                applies = group.env_version in ("", self.fidelity.version)
                 group.fidelity = FIDELITY_MARKS[
                     self.fidelity.standing(group.task) if applies else "no evidence"
                 ]

@@ -113,7 +113,9 @@ def lay_out(
         "scored": sum(len(group.runs) for group in report.results.groups),
         "absent": sum(len(group.absent) for group in report.results.groups),
         "simulator": VERSION,
-        "earlier_simulators": sorted({group.version for group in report.groups if is_earlier(group.version)}),
+        "earlier_simulators": sorted(
+            {group.env_version for group in report.groups if is_earlier(group.env_version)}
+        ),
         "provenance": provenance(report.results, command),
     }
     files: dict[str, bytes] = {}

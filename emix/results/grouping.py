@@ -18,7 +18,7 @@ from emix.results.manifest import Manifest, RunEntry, manifest_beside, table_in
 from emix.results.reading import read_tables
 from emix.results.spelling import tidy
 from emix.stats.curves import Curve, cut
-from emix.training.record import DIVERGED
+from emix.training.record import DIVERGED, PROTOCOL_MARK
 
 # Far beyond any return, and small enough that its square is finite.
 MAX_SCORE = 1e100
@@ -215,7 +215,7 @@ def _not_in_table(planned: Sequence[RunEntry], found: Sequence[RunKey]) -> dict[
 
 
 def _scopes(keys: Sequence[RunKey], won: set[tuple[str, str, str]]) -> dict[tuple[str, str, str], Scope]:
-    """Split a backend and protocol by version once any one environment appears in two versions.
+    """Split a backend and protocol by version once it, or any one environment, appears in two versions.
 
     SMAC, SMACv2 and each grid world number their versions separately, so one study holds several.
     """
@@ -225,6 +225,7 @@ def _scopes(keys: Sequence[RunKey], won: set[tuple[str, str, str]]) -> dict[tupl
             family = "battle" if key.arena in won else "prey" if names.prey_count(key.task) else key.task
             family = "smacv2" if is_smacv2(key.task) else family
             versions[key.backend, key.protocol, family].add(key.version)
+            versions[key.backend, key.protocol, ""].add(key.version.partition(PROTOCOL_MARK)[2])
     mixed = {(backend, protocol) for (backend, protocol, _), found in versions.items() if len(found) > 1}
     scopes = {}
     for key in keys:

@@ -9,6 +9,7 @@ import numpy as np
 
 from emix.results.names import ALGORITHM_LABELS, BACKEND_LABELS, WIN_RATE
 from emix.stats.curves import Curve, Floats, area_score, cut, final_score
+from emix.training.record import PROTOCOL_MARK
 
 IDENTITY = ["backend", "protocol", "version", "task", "algorithm"]
 
@@ -67,6 +68,10 @@ class Group:
     @property
     def label(self) -> str:
         return ALGORITHM_LABELS.get(self.algorithm, self.algorithm)
+
+    @property
+    def env_version(self) -> str:
+        return self.version.partition(PROTOCOL_MARK)[0]
 
     @property
     def identity(self) -> tuple[str, ...]:

@@ -55,7 +55,9 @@ def work(config: RunConfig, spec: EnvSpec) -> dict[str, float]:
     settings: dict[str, Any] = config.settings
     steps = settings["steps"]
     length = spec.episode_limit * (BATTLE_LENGTH if spec.has_wins else 1)
-    test_steps = (steps / settings["test_interval"] + 1) * settings["test_episodes"] * length
+    intervals = steps / settings["test_interval"]
+    tests = intervals + 1 + (settings.get("final_test_factor", 1) - 1) * (intervals // 10 + 1)
+    test_steps = tests * settings["test_episodes"] * length
     weights, agent_steps = _weights(config, spec), (steps + test_steps) * spec.n_agents
     if "batch_steps" in settings:  # on-policy
         epochs = settings.get("ppo_epoch", 1)

@@ -8,7 +8,7 @@ from emix.results.manifest import Manifest, RunEntry
 from emix.study.run_state import state_of
 from emix.study.runs import Plan, PlannedRun
 from emix.training.folder import RunFolder
-from emix.training.record import why_untrained
+from emix.training.record import results_version, why_untrained
 
 TABLE_NAME = "results.csv.gz"
 
@@ -55,7 +55,9 @@ def with_state(entry: RunEntry) -> RunEntry:
         return entry.model_copy(update={"status": status, "reason": state.reason})
     if reason := why_untrained(entry.settings, done.episodes, done.steps):
         return entry.model_copy(update={"status": "untrained", "reason": reason})
-    versions = done.versions | {"environment": done.env_version}
+    versions = done.versions | {
+        "environment": results_version(done.env_version, entry.protocol, entry.settings)
+    }
     # Its scores stand all the same.
     fault = RunFolder(entry.folder).fault_in_weights(done)
     return entry.model_copy(

@@ -12,11 +12,13 @@ from emix.errors import EmixError, unknown_name
 from emix.files import parse_yaml, read_yaml
 from emix.schema import parse
 from emix.training.algorithms import ALGORITHMS, load_algorithm, split_reference
+from emix.training.folder import RunFolder
 from emix.training.record import MAX_SEED, RunConfig
 
 __all__ = ["ALGORITHMS", "PROTOCOLS", "parse_assignments", "resolve_run"]
 
 PROTOCOLS: dict[str, Any] = read_yaml(Path(__file__).with_name("protocols.yaml"))
+EARLIER_PROTOCOLS: dict[str, Any] = read_yaml(Path(__file__).with_name("earlier_protocols.yaml"))
 DEFAULT_TESTS = 20
 
 
@@ -48,7 +50,7 @@ def resolve_run(
 
     settings_class = load_algorithm(algorithm).settings_class
     held = _own_defaults(settings_class)
-    offered = _from_protocol(PROTOCOLS[protocol], settings_class.groups, found)
+    offered = _from_protocol(_version_of(protocol, own.get("protocol_version")), settings_class.groups, found)
     values = {key: value for key, value in offered.items() if key not in held} | own
     source = f"Settings of {algorithm}"
     if "test_interval" not in {*values, *held}:
@@ -59,13 +61,32 @@ def resolve_run(
     return parse(RunConfig, record | {"seed": seed, "settings": settings}, source)
 
 
+def version_begun_in(folder: RunFolder, protocol: str) -> dict[str, Any]:
+    """Return the override that keeps a folder's run under its own version of the protocol."""
+    stored = folder.config() if folder.path.is_dir() else None
+    if not stored or stored.protocol != protocol:
+        return {}
+    return {"protocol_version": stored.settings.get("protocol_version", 1)}
+
+
+def _version_of(protocol: str, version: object) -> Mapping[str, Any]:
+    latest = PROTOCOLS[protocol]["groups"]["all"].get("protocol_version", 1)
+    versions = {**EARLIER_PROTOCOLS.get(protocol, {}), latest: PROTOCOLS[protocol]}
+    if version not in (None, *versions):
+        known = " or ".join(map(str, versions))
+        raise EmixError(f"protocol_version should be {known} under {protocol}, not {str(version)[:40]}.")
+    return versions[version or latest]
+
+
 def _from_protocol(protocol: Mapping[str, Any], groups: Sequence[str], task: Task) -> dict[str, Any]:
+    def for_task(entries: Mapping[str, Any]) -> dict[str, Any]:
+        return entries.get(task.base_name, entries.get(task.family, {}))
+
     values: dict[str, Any] = {}
     for group in groups:
         values |= protocol["groups"].get(group, {})
-        values |= protocol.get("groups_by_task", {}).get(group, {}).get(task.base_name, {})
-    by_task = protocol.get("tasks", {})
-    return values | by_task.get(task.base_name, by_task.get(task.family, {}))
+        values |= for_task(protocol.get("groups_by_task", {}).get(group, {}))
+    return values | for_task(protocol.get("tasks", {}))
 
 
 @cache

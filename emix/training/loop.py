@@ -149,9 +149,8 @@ class Trainer:
             if not weights.isfinite().all():
                 raise DivergedError(self.history.step, f"{name} is not finite")
         rng = random_stream(self.seed, Purpose.TEST, self.history.tests)
-        kept, outcomes = self.player.test(
-            episode_seeds(rng, self.settings.test_episodes), predictability.EPISODES
-        )
+        episodes = self.settings.test_episodes_at(self.history.tests * self.settings.test_interval)
+        kept, outcomes = self.player.test(episode_seeds(rng, episodes), predictability.EPISODES)
         self.log("test", outcomes)
         self.history.add(predictability.surprise_met(kept, self.player.env.spec))
         if len(self.replay) >= self.settings.batch_size:

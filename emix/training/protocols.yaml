@@ -54,7 +54,9 @@ paper:
 fast:
   groups:
     all:
+      protocol_version: 2
       steps: 500000
+      final_test_factor: 4
       rnn_hidden_dim: 32
       hold_dead_agents: true
       optimiser: muon
@@ -64,14 +66,15 @@ fast:
       optim_eps: 1.0e-8
     q_learning:
       parallel_episodes: 32
-      episodes_per_update: 8
-      buffer_size: 2000
+      episodes_per_update: 4
+      batch_size: 16
+      buffer_size: 4000
       momentum: 0.8
       mixer_lr_share: 0.15
       mixing_embed_dim: 16
       hypernet_embed: 32
       td_lambda: 0.7
-      target_update_interval: 240
+      target_update_interval: 400
       epsilon_finish: 0.1
     emix:
       surprise_lr: 0.0003
@@ -113,19 +116,31 @@ fast:
       critic_lr: 0.008
       critic_hidden_dim: 64
       critic_slots_per_step: 8
+  groups_by_task:
+    q_learning:  # large episodes get a smaller buffer, which keeps a run under 4 GB
+      smacv2: {buffer_size: 2000}
+      1c3s5z: {buffer_size: 2000}
+      3s5z_vs_3s6z: {buffer_size: 2000}
+      MMM: {buffer_size: 2000}
+      MMM2: {buffer_size: 2000}
+      corridor: {buffer_size: 2000}
+      2c_vs_64zg: {buffer_size: 2000}
+      25m: {buffer_size: 1000}
+      27m_vs_30m: {buffer_size: 1000}
+      bane_vs_bane: {buffer_size: 500}
   tasks:
     3m: {steps: 200000}
-    8m: {steps: 200000}
-    so_many_baneling: {steps: 200000}
+    8m: {steps: 300000}
+    so_many_baneling: {steps: 300000}
     2s_vs_1sc: {steps: 300000}
-    3s_vs_3z: {steps: 300000}
-    2s3z: {steps: 350000}
-    3s_vs_4z: {steps: 450000}
-    10m_vs_11m: {steps: 500000}
-    8m_vs_9m: {steps: 700000}
-    3s5z: {steps: 800000}
-    5m_vs_6m: {steps: 900000}
-    3s_vs_5z: {steps: 1000000}
+    2s3z: {steps: 450000}
+    3s_vs_3z: {steps: 500000}
+    5m_vs_6m: {steps: 1000000}
+    10m_vs_11m: {steps: 1000000}
+    3s5z: {steps: 1100000}
+    8m_vs_9m: {steps: 1200000}
+    3s_vs_4z: {steps: 1300000}
+    3s_vs_5z: {steps: 1800000}
     predator_prey: {steps: 200000}
     stag_hunt: {steps: 200000}
     protoss_5_vs_5: {steps: 1500000}

@@ -10,6 +10,7 @@ from emix.schema import Record
 
 RUN_FORMAT = 1
 DIVERGED = "Training diverged"  # how the reason for such a failure begins
+PROTOCOL_MARK = "/"
 MAX_SEED = 2**32 - 1
 
 
@@ -68,6 +69,12 @@ def why_untrained(settings: Mapping[str, Any], episodes: int, steps: int) -> str
         f"It never made an update: the first takes {first}, and it played {episodes:,} episodes. "
         "Raise steps, or lower batch_size."
     )
+
+
+def results_version(env_version: str, protocol: str, settings: Mapping[str, Any]) -> str:
+    """Return a table's `version`, across which nothing is pooled: the environment's and the protocol's."""
+    number = settings.get("protocol_version", 1)
+    return env_version if number == 1 else f"{env_version}{PROTOCOL_MARK}{protocol}-{number}"
 
 
 def differences(before: Mapping[str, Any], after: Mapping[str, Any], prefix: str = "") -> Iterator[str]:

@@ -73,7 +73,7 @@ def test_table_says_what_a_variant_is():
     collect(planned_manifest(study), OUT)
     row = read_tables([TABLE]).iloc[0]
     assert (row.algorithm, row.base, row.changes) == ("mine", "emix", "beta=1 surprise_frozen=true")
-    assert row.version == "4.10"
+    assert row.version == "4.10/fast-2"
 
 
 def test_scores_of_two_versions_stay_apart():
@@ -81,7 +81,7 @@ def test_scores_of_two_versions_stay_apart():
     finish(study.runs[0], version="a")
     finish(study.runs[1], version="b")
     collect(planned_manifest(study), OUT)
-    assert list(json.loads((OUT / "scores.json").read_text())) == ["sim a", "sim b"]
+    assert list(json.loads((OUT / "scores.json").read_text())) == ["sim a/fast-2", "sim b/fast-2"]
 
 
 def test_study_with_no_finished_run_is_collected():

@@ -12,7 +12,8 @@ import pytest
 import torch
 
 from emix.training.folder import RunFolder
-from tests.training.support import results, tiny_run, train_arguments
+from emix.training.identity import run_path
+from tests.training.support import results, tiny_config, tiny_run, train_arguments
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -214,3 +215,15 @@ def test_the_example_algorithm_trains_and_verifies(emix_command, tmp_path, monke
     assert emix_command(*train_arguments(tmp_path, "examples.qatten:Qatten", heads=2))[0] == 0
     assert RunFolder(tmp_path).config().settings["heads"] == 2
     assert emix_command("verify", tmp_path, "--trust")[0] == 0
+
+
+def test_another_seed_that_fails_does_not_stop_the_jobs_own(tmp_path, monkeypatch, emix_command):
+    monkeypatch.chdir(tmp_path)
+    for seed, text in ((2, "{"), (3, None)):
+        folder = RunFolder(run_path(tiny_config(seed=seed)))
+        folder.path.mkdir(parents=True)
+        if text:
+            folder.config_file.write_text(text)
+    code, _ = emix_command(*train_arguments(tmp_path / "own"), "--other-seed=2", "--other-seed=3")
+    assert code == 0
+    assert sorted(path.parent.name[:5] for path in tmp_path.rglob("done.json")) == ["own", "seed3"]

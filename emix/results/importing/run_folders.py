@@ -10,7 +10,7 @@ from emix.results.changes import changes_text, switched
 from emix.results.importing.logged_run import LoggedRun
 from emix.schema import check_format
 from emix.training.folder import RunFolder
-from emix.training.record import RUN_FORMAT, why_untrained
+from emix.training.record import RUN_FORMAT, results_version, why_untrained
 
 
 def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
@@ -28,7 +28,8 @@ def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
     if (folder / "done.json").exists():
         done = read_json(folder / "done.json")
         check_format(done, RUN_FORMAT, folder / "done.json")
-        labels |= {"status": "finished", "version": str(done.get("env_version", ""))}
+        version = results_version(str(done.get("env_version", "")), config["protocol"], settings)
+        labels |= {"status": "finished", "version": version}
         reason = ""
         with suppress(LookupError, TypeError, ZeroDivisionError):  # the record does not say
             reason = why_untrained(settings, done["episodes"], done["steps"])
