@@ -20,6 +20,7 @@ from emix.study.manifest import TABLE_NAME, plan_digest
 from emix.study.plan import plan_study
 from emix.study.run_state import state_of
 from emix.study.runs import PLAN_STAMP, REPORTS, STUDIES, PlannedRun
+from emix.study.sharing import Sharing
 from emix.study.status import Status, costs_of
 from emix.training.algorithms import ALGORITHMS
 from emix.training.folder import RunFolder
@@ -64,6 +65,8 @@ class Session:
             _name(run): run for run in self.plan.jobs if not (self.partial and run.folder in self.unfinished)
         }
         self.to_train = [] if self.partial else list(self.unfinished.values())
+        self.sharing = Sharing()
+        self.sharing.add(self.to_train if is_main else [], self.costs)
 
     @property
     def plan_stamp(self) -> Path:
@@ -102,6 +105,7 @@ class Session:
         self.costs = costs_of(plan)
         self.plan, progress = plan, self.follower.progress[question]
         self.runs |= {_name(run): run for run in plan.jobs}
+        self.sharing.add(plan.jobs, self.costs)
         look = progress.look.number if progress.look else 0
         self._awaited.setdefault((question, look), done_files(self.follower.awaited_by(question)))
         return look if progress.is_waiting else None

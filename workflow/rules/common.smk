@@ -62,6 +62,17 @@ def minutes(wildcards, attempt):
     return job_needs.minutes(run.config, session.cost_of(run), attempt)
 
 
+def train_options(wildcards):
+    is_whole_study_here = workflow.local_exec and set(workflow.dag_settings.targets) <= {"all", "runs"}
+    seeds = session.sharing.other_seeds(run_of(wildcards)) if is_whole_study_here else []
+    return [f"--other-seed={seed}" for seed in seeds] + ["--tensorboard"] * session.tensorboard
+
+
+def priority_of(wildcards):
+    run = run_of(wildcards)
+    return session.sharing.priority(run, session.cost_of(run))
+
+
 def runs_added_by(question):
     def runs(wildcards):
         if (look := session.next_look(question)) is not None:

@@ -9,12 +9,11 @@ rule train:
     params:
         emix=lambda wildcards: emix_command(on_the_game(wildcards)),
         arguments=lambda wildcards: shlex.join(run_of(wildcards).train_arguments()),
-        options=["--tensorboard"] * session.tensorboard,
+        options=train_options,
         title=lambda wildcards: run_of(wildcards).title,
     message:
         "Training {params.title}"
-    # Longest first, so that no core idles at the end.
-    priority: lambda wildcards: round(session.cost_of(run_of(wildcards)).cpu_seconds)
+    priority: priority_of
     resources:
         mem_mb=memory_mb,
         runtime=minutes,
@@ -22,9 +21,9 @@ rule train:
         gpu_model=lambda wildcards: session.gpu_model if on_a_gpu(wildcards) else None,
     conda:
         environment_of
-    # --wait: a job can outlive a killed Snakemake, and still hold the folder.
+    # Another job may have trained this run too. --wait: it may still be doing so, or have outlived a killed Snakemake.
     shell:
-        "{params.emix} train {params.arguments} {params.options} --wait >{log:q} 2>&1"
+        "(test -e {output:q} || {params.emix} train {params.arguments} {params.options} --wait) >{log:q} 2>&1"
 
 
 # Once a look's runs have ended, Snakemake asks runs_added_by whether the question needs more.
