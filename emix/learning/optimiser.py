@@ -29,7 +29,7 @@ class Optimiser(nn.Module):
         self.settings = settings
         self.lr = settings.lr if lr is None else lr
         self.progress = 0.0  # the share of the run that is over, which the training loop keeps up to date
-        self.trained = [parameter for parameter in parameters if parameter.requires_grad]
+        self.trained: list[Tensor] = [parameter for parameter in parameters if parameter.requires_grad]
         sizes = [parameter.numel() for parameter in self.trained]
         by_muon = [settings.optimiser == "muon" and p.dim() == 2 and min(p.shape) > 1 for p in self.trained]
         rows = [len(p) if muon else 0 for p, muon in zip(self.trained, by_muon, strict=True)]
