@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from emix.learning.episodes import Episode
+from emix.learning.kernels.sparse import Sparse
 
 # Past this, episodes are stored without their zeros. That costs time at each draw, and changes no result.
 DENSE_BYTES = 500_000_000
@@ -58,34 +59,18 @@ class Replay:
         return [self[number] for number in numbers.tolist()]
 
 
-class _Sparse(NamedTuple):
-    shape: tuple[int, ...]
-    present: np.ndarray  # one bit per entry
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, array: np.ndarray) -> Self:
-        present = (array != 0) | np.signbit(array)  # -0.0 is kept too
-        return cls(array.shape, np.packbits(present), array[present])
-
-    def unpack(self) -> np.ndarray:
-        array = np.zeros(self.shape, self.values.dtype)
-        array.reshape(-1)[np.unpackbits(self.present, count=array.size).view(np.bool_)] = self.values
-        return array
-
-
 class _Packed(NamedTuple):
     """On a battle map about half of all entries are zeros: units that are dead or out of sight."""
 
-    obs: _Sparse
-    state: _Sparse
+    obs: Sparse
+    state: Sparse
     rest: Episode
 
     @classmethod
     def of(cls, episode: Episode) -> Self:
         nothing = np.empty(0, np.float32)
         return cls(
-            _Sparse.of(episode.obs), _Sparse.of(episode.state), replace(episode, obs=nothing, state=nothing)
+            Sparse.of(episode.obs), Sparse.of(episode.state), replace(episode, obs=nothing, state=nothing)
         )
 
     def unpack(self) -> Episode:

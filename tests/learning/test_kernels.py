@@ -9,6 +9,7 @@ from emix import Batch, EnvSpec, Optimiser, Settings
 from emix.learning.choices import best_available, only_available
 from emix.learning.kernels.gru import tanh
 from emix.learning.kernels.matmul import add_product
+from emix.learning.kernels.sparse import Sparse
 from emix.learning.orthogonal import orthogonalise
 from emix.training.algorithms import ALGORITHMS
 from emix.training.process import reproducible_arithmetic
@@ -210,3 +211,15 @@ def test_optimiser_matches_torch(kind):
         assert optimiser.step() == pytest.approx(torch.nn.utils.clip_grad_norm_(theirs, 4).item(), rel=1e-5)
         reference.step()
     torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize("shape", [(0,), (1,), (63,), (64,), (5, 3, 11), (2, 0)])
+@pytest.mark.parametrize("density", [0, 0.5, 1])
+def test_a_sparse_array_holds_what_boolean_indexing_finds_and_comes_back_bit_for_bit(shape, density):
+    rng = np.random.default_rng(0)
+    array = rng.choice([1.5, -2, -0.0, np.nan, 1e-42], shape)
+    array = np.where(rng.random(shape) < density, array, 0).astype(np.float32).T
+    sparse = Sparse.of(array)
+    assert sparse.values.tobytes() == array[(array != 0) | np.signbit(array)].tobytes()
+    assert sparse.unpack().shape == array.shape
+    assert sparse.unpack().tobytes() == array.tobytes()
