@@ -26,9 +26,12 @@ variants:
 # Seeds from 101 up tuned the protocols, so no study uses them.
 studies:
   quick:
-    description: Six algorithms on two maps and on predator-prey, and a small grid of β.
+    description: Six algorithms on two maps, predator-prey and a small grid of β, at half of each task's budget.
     protocol: fast
     seeds: 5
+    steps: 100000
+    per_task:
+      3s_vs_3z: {steps: 250000}
     fidelity: {maps: [3m, 3s_vs_3z]}
     questions:
       emix_leads: {algorithm: emix, against: [qmix, smirl_qmix, vdn, coma, iql]}
@@ -43,8 +46,8 @@ studies:
         set: &prey_rules {task.lone_penalty: 0.05, task.total_reward: 15}
       beta_grid:
         algorithms: [emix]
-        tasks: [3s_vs_3z]
-        sweep: &short_grid {beta: [0.001, 0.01, 0.1, 1]}
+        tasks: [3m]
+        sweep: {beta: [0.001, 0.01, 0.1]}
 
   survey:
     description: Every experiment of the EMIX paper under the fast protocol, and a check of that protocol.
@@ -168,7 +171,7 @@ studies:
       beta_grid:
         algorithms: [emix]
         tasks: [3m]
-        sweep: *short_grid
+        sweep: {beta: [0.001, 0.01, 0.1, 1]}
       beta_tuning:
         algorithms: *tuners
         tasks: [3m]

@@ -141,6 +141,17 @@ fast:
     8m_vs_9m: {steps: 1200000}
     3s_vs_4z: {steps: 1300000}
     3s_vs_5z: {steps: 1800000}
+    2m_vs_1z: {steps: 100000}
+    bane_vs_bane: {steps: 100000}
+    2c_vs_64zg: {steps: 150000}
+    MMM: {steps: 250000}
+    25m: {steps: 250000}
+    3s5z_vs_3s6z: {steps: 300000}
+    6h_vs_8z: {steps: 300000}
+    corridor: {steps: 300000}
+    1c3s5z: {steps: 400000}
+    27m_vs_30m: {steps: 600000}
+    MMM2: {steps: 1000000}
     predator_prey: {steps: 200000}
     stag_hunt: {steps: 200000}
     protoss_5_vs_5: {steps: 1500000}
