@@ -85,16 +85,12 @@ class Paper(Record):
 
     def is_tested_by(self, groups: Sequence[Group], manifests: Sequence[Manifest]) -> bool:
         """A study tests the paper if it trains the paper's algorithm, other than as a mere baseline."""
-        as_baseline = {
-            run.algorithm
-            for manifest in manifests
-            for run in manifest.runs
-            if not self._is_studied_in(manifest)
-        }
+        others = [manifest for manifest in manifests if not self._is_studied_in(manifest)]
+        as_baseline = {run.algorithm for manifest in others for run in manifest.runs}
         elsewhere = any(
             group.base in self.subjects and group.algorithm not in as_baseline for group in groups
         )
-        return elsewhere or any(map(self._is_studied_in, manifests))
+        return elsewhere or len(others) < len(manifests)
 
     def judge(self, claim: Claim, groups: Sequence[Group]) -> Finding | None:
         measure = partial(self.function(claim.evidence), **claim.options) if claim.evidence else None

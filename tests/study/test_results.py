@@ -8,6 +8,7 @@ import pytest
 from emix import load_results
 from emix.errors import EmixError
 from emix.files import write_text
+from emix.questions.papers import Paper, papers
 from emix.reporting.pages.runs import damaged
 from emix.results.manifest import manifest_beside, read_manifest
 from emix.results.reading import read_tables
@@ -152,6 +153,14 @@ def test_plan_prices_only_what_is_left():
     study = plan(part(seeds=[1, 2, 3]))
     finish(study.runs[0])
     assert "To train: 2 runs" in describe_plan(study, 2)
+
+
+def test_loading_a_study_asks_once_whether_it_tests_a_paper(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Paper, "_is_studied_in", lambda _, manifest: asked.append(manifest))
+    manifest = planned_manifest(plan(part(seeds=list(range(1, 21)))))
+    assert not papers()[0].is_tested_by([], [manifest])
+    assert len(asked) == 1
 
 
 def test_prune_spares_every_study_and_running_jobs(tmp_path):
