@@ -8,19 +8,19 @@ from emix.envs.protocol import EnvSpec
 from emix.training.memory import PROCESS_BYTES, memory_needed
 from emix.training.record import RunConfig
 
-START_SECONDS = 4.0
-# CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them. The last two were set
-# beside those from runs of PPO.
+START_SECONDS = 3.0
+# CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them
 SECONDS_PER_UNIT = {
-    "agent_steps": 7.9e-06,
-    "updates": 0.0054,
-    "critic_steps": 0.0024,
-    "agent_products": 9.7e-11,
-    "mixer_products": 4.1e-10,
-    "surprise_products": 4e-10,
-    "critic_products": 3.3e-10,
-    "recorded_steps": 0.0015,
-    "policy_products": 2.3e-10,
+    "agent_steps": 7.4e-06,
+    "unit_pairs": 4e-08,
+    "updates": 0.0037,
+    "critic_steps": 0.0011,
+    "agent_products": 4.6e-11,
+    "mixer_products": 3.2e-10,
+    "surprise_products": 8.9e-10,
+    "critic_products": 3.1e-10,
+    "recorded_steps": 0.0024,
+    "policy_products": 2.2e-10,
 }
 BATTLE_LENGTH = 0.4  # as a share of the time limit, which other tasks mostly reach
 BYTES_PER_EVALUATION = 500
@@ -58,19 +58,22 @@ def work(config: RunConfig, spec: EnvSpec) -> dict[str, float]:
     intervals = steps / settings["test_interval"]
     tests = intervals + 1 + (settings.get("final_test_factor", 1) - 1) * (intervals // 10 + 1)
     test_steps = tests * settings["test_episodes"] * length
-    weights, agent_steps = _weights(config, spec), (steps + test_steps) * spec.n_agents
+    weights = _weights(config, spec)
+    units = spec.n_agents + spec.entities.obs_enemies.count if spec.entities else 0
+    playing = dict.fromkeys(SECONDS_PER_UNIT, 0.0) | {
+        "agent_steps": (steps + test_steps) * spec.n_agents,
+        "unit_pairs": (steps + test_steps) * units**2,  # the simulator's targets and collisions
+    }
     if "batch_steps" in settings:  # on-policy
         epochs = settings.get("ppo_epoch", 1)
-        return dict.fromkeys(SECONDS_PER_UNIT, 0.0) | {
-            "agent_steps": agent_steps,
+        return playing | {
             "updates": epochs * steps / max(settings["batch_steps"], settings["batch_size"] * length),
             "recorded_steps": steps / settings["parallel_episodes"],
             "policy_products": epochs * steps * spec.n_agents * (weights["agent"] + weights["critic"]),
         }
     updates = steps / length / settings["episodes_per_update"]
     replayed = steps * settings["batch_size"] / settings["episodes_per_update"]
-    return dict.fromkeys(SECONDS_PER_UNIT, 0.0) | {
-        "agent_steps": agent_steps,
+    return playing | {
         "updates": updates,
         "critic_steps": updates * length / settings.get("critic_slots_per_step", math.inf),
         "agent_products": replayed * spec.n_agents * weights["agent"],

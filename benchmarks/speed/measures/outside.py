@@ -11,7 +11,7 @@ from benchmarks.speed.results import Result, Target, ratios
 from benchmarks.speed.steady import mean_length, seconds_per_step, steady_run
 from benchmarks.speed.timing import take_turns
 
-TARGETS = {"paper": Target(high=15), "fast": Target(high=30)}
+TARGETS = {"paper": Target(high=15), "fast": Target(high=25)}
 
 
 def measure(options: Options) -> Result:

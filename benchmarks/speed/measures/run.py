@@ -13,7 +13,7 @@ from benchmarks.speed.results import Result, Target, geometric_means, ratios
 from benchmarks.speed.steady import seconds_per_step, steady_run
 from benchmarks.speed.timing import take_turns
 
-TARGETS = {"qmix": Target(low=6), "coma": Target(low=2)}
+TARGETS = {"qmix": Target(low=8), "coma": Target(low=2)}
 
 
 def measure(options: Options) -> Result:
