@@ -1,15 +1,16 @@
 """Store an array without its zeros. NumPy's boolean indexing does the same, but visits every entry."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from emix.compiled import kernel
 from emix.learning.kernels.arrays import Floats
 
 Bits = NDArray[np.uint64]
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 class Sparse(NamedTuple):
