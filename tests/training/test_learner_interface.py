@@ -13,6 +13,7 @@ from emix.training.folder import RunFolder
 from emix.training.loop import Trainer
 from emix.training.memory import memory_needed
 from emix.training.monitors import log_to_tensorboard
+from emix.training.process import reproducible_arithmetic
 from emix.training.run import train
 from emix.training.torch_optim import optimiser_states, restore_optimisers
 from emix.training.trained import open_env
@@ -71,8 +72,9 @@ def test_the_attention_example_is_evaluated_and_acts_but_only_on_trust(emix_comm
 @pytest.mark.parametrize("algorithm", [OWN + "Noisy", ATTENTION, "mappo"])
 def test_a_loaded_policy_plays_as_the_trained_network_did(tmp_path, algorithm):
     folder, trainer = tiny_run(tmp_path, algorithm, steps=300), trainer_for(tiny_config(algorithm, steps=300))
-    while not trainer.finished:
-        trainer.advance()
+    with reproducible_arithmetic():
+        while not trainer.finished:
+            trainer.advance()
     policy, seeds = emix.load_policy(folder.path, trust=algorithm != "mappo"), np.arange(8, dtype=np.uint64)
     assert policy.play(open_env(policy.task, 8), seeds) == trainer.player.evaluate(seeds)
     torch.testing.assert_close(policy.agent.state_dict(), trainer.learner.agent.state_dict(), rtol=0, atol=0)
