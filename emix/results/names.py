@@ -15,7 +15,7 @@ ALGORITHM_LABELS = {name: algorithm.label for name, algorithm in BUILT_IN.items(
 BACKEND_LABELS = {"sim": "simulator", "sc2": "StarCraft II", "pettingzoo": "PettingZoo"}
 
 PROTOCOL_NOTES = {
-    "fast": "short runs with settings tuned for speed, as a preview",
+    "fast": "short runs with settings tuned for speed",
     "paper": "the learning settings of PyMARL, which the papers use",
 }
 
