@@ -19,8 +19,6 @@ variants:
   emix_full_rate: {base: emix, set: {surprise_lr: 0.02}}
   emix_table_3_rate: {base: emix, set: {surprise_lr: 0.0005}}
   smirl_manuscript: {base: smirl_qmix, set: {smirl_formula: manuscript}}
-  # It needs a name of its own beside the shorter runs of the same protocol.
-  emix_full_length: {base: emix, set: {steps: 2000000}}
 
 # Without `steps`, a run gets its protocol's budget for its task.
 # Seeds from 101 up tuned the protocols, so no study uses them.
@@ -49,17 +47,24 @@ studies:
         tasks: [3m]
         sweep: {beta: [0.001, 0.01, 0.1]}
 
+  # Fixed before any of its runs. docs/survey-plan.md gives the reasons, and what was cut.
   survey:
-    description: Every experiment of the EMIX paper under the fast protocol, and a check of that protocol.
+    description: The EMIX paper's experiments under the fast protocol, on all 23 SMAC maps.
     protocol: fast
     seeds: 5
-    questions: &paper_questions  # the margin is the authors' own lead over QMIX on their 12 maps
-      emix_leads: {algorithm: emix, against: [qmix, smirl_qmix, vdn, coma, iql], margin: 2.3}
+    questions:
+      emix_beats_qmix:
+        algorithm: emix
+        against: qmix
+        tasks: &twelve [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m,
+                        so_many_baneling, 5m_vs_6m]
+        margin: 2.3  # the authors' own lead over QMIX on their 12 maps
+        max_seeds: 40
+      emix_leads: {algorithm: emix, against: [smirl_qmix, vdn, coma, iql], tasks: *twelve, margin: 2.3}
     parts:
       maps: &maps
         algorithms: *six
-        tasks: &twelve [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m,
-                        so_many_baneling, 5m_vs_6m]
+        tasks: *twelve
       predator_prey: &predator_prey
         backend: sim
         algorithms: *six
@@ -69,57 +74,44 @@ studies:
         backend: sim
         algorithms: *six
         tasks: [stag_hunt]
-      # The figures named below, which set these parts' maps, are in the authors' manuscript of October 2020
-      # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
-      beta_grid:  # temp.png: success at β = 0.001, 0.01 and 0.1
+      beta_grid:
         algorithms: [emix]
-        tasks: &beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m_vs_9m, 5m_vs_6m]
-        sweep: {beta: [0.001, 0.01, 0.1]}
-      large_beta:  # beyond that figure, so on its three cheapest maps only
-        algorithms: [emix]
-        tasks: &cheap_beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z]
-        sweep: {beta: [1]}
-      beta_tuning:  # neither the manuscript nor the appendix names maps for these methods
+        tasks: &below_ceiling [2s3z, 5m_vs_6m]
+        sweep: {beta: [0.001, 0.01, 0.1, 1]}
+      beta_tuning:
         algorithms: &tuners [emix_armijo, emix_auto_low, emix_auto_high]
-        tasks: *cheap_beta_maps
-      energy: &energy  # surprise.png: the energy ratio at β = 0.001 and 0.01
-        algorithms: [emix]
-        tasks: [3s_vs_3z, 3s_vs_4z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling]
-        sweep: {beta: [0.001, 0.01]}
-      two_targets:  # ablations.png: QMIX, TwinQMIX and EMIX
-        algorithms: [twin_qmix]
-        tasks: &ablation_maps [3s_vs_4z, 3s_vs_5z, 3s5z, 8m, so_many_baneling, 5m_vs_6m]
-      ablations:  # on the two cheapest of those maps; the paper study has all six
+        tasks: *below_ceiling
+      ablations:
         algorithms: &ablated [twin_qmix, emix_one_target, emix_four_targets, emix_frozen, emix_relu, emix_soft,
                               smirl_manuscript]
-        tasks: [3s_vs_4z, 8m]
+        tasks: *below_ceiling
       surprise_rate:  # at its default rate the surprise term is too small to matter
         algorithms: [emix_full_rate]
-        tasks: *ablation_maps
-      full_length:  # do the surprise values die or drift over the paper's 2,000,000 steps?
-        protocol: paper
-        algorithms: [emix_full_length]
-        tasks: [3m]
-        seeds: [1]
-      protocol_check:  # does the preview agree with the real protocol? Two hours' worth on two cores.
-        protocol: paper
-        algorithms: [emix, qmix]
-        tasks: [3m, 2s3z]
-        steps: 600000
+        tasks: *below_ceiling
+      other_maps:
+        algorithms: *six
+        tasks: [2m_vs_1z, bane_vs_bane, 2c_vs_64zg, MMM, 25m, 3s5z_vs_3s6z, 6h_vs_8z, corridor, 1c3s5z,
+                27m_vs_30m, MMM2]
+        per_task:
+          27m_vs_30m: {steps: 150000}
+          MMM2: {steps: 300000}
 
   paper:
     description: Every experiment of the EMIX paper, under the paper's own protocol.
     protocol: paper
     backend: sim  # or sc2, to play the maps on StarCraft II
     seeds: 5
-    questions: *paper_questions
+    questions:
+      emix_leads: {algorithm: emix, against: [qmix, smirl_qmix, vdn, coma, iql], margin: 2.3}
     parts:
       maps: *maps
       predator_prey: *predator_prey
       stag_hunt: *stag_hunt
+      # The figures named below, which set these parts' maps, are in the authors' manuscript of October 2020
+      # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
       beta_grid:  # appendix D.3; three quarters of the study's runs
         algorithms: [emix]
-        tasks: *beta_maps
+        tasks: &beta_maps [3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m_vs_9m, 5m_vs_6m]  # temp.png
         sweep:
           beta: [
             0.001, 0.01, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12, 0.13, 0.14,
@@ -129,13 +121,16 @@ studies:
             0.6, 0.61, 0.62, 0.63, 0.64, 0.65, 0.66, 0.67, 0.68, 0.69, 0.7, 0.71, 0.72, 0.73, 0.74,
             0.75, 0.76, 0.77, 0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84, 0.85, 0.86, 0.87, 0.88, 0.89,
             0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 1]
-      beta_tuning:
+      beta_tuning:  # neither the manuscript nor the appendix names maps for these methods
         algorithms: *tuners
         tasks: *beta_maps
-      energy: *energy
+      energy:  # surprise.png: the energy ratio at β = 0.001 and 0.01
+        algorithms: [emix]
+        tasks: [3s_vs_3z, 3s_vs_4z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling]
+        sweep: {beta: [0.001, 0.01]}
       ablations:
         algorithms: *ablated
-        tasks: *ablation_maps
+        tasks: &ablation_maps [3s_vs_4z, 3s_vs_5z, 3s5z, 8m, so_many_baneling, 5m_vs_6m]  # ablations.png
       surprise_rate:
         algorithms: [emix_table_3_rate]
         tasks: *ablation_maps

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 CONFIG_KEYS = ("study", "partial", "tensorboard", "gpu_model")
 SCRATCH = Path(".snakemake", "emix")
 EMIX = shlex.join([sys.executable, "-m", "emix"])
+PRIORITIES_A_PART = 1_000_000
 
 
 class Session:
@@ -46,6 +47,9 @@ class Session:
         self.partial, self.tensorboard = _switch(config, "partial"), _switch(config, "tensorboard")
         self.gpu_model = str(config["gpu_model"]) if "gpu_model" in config else None
         self.plan = plan_study(str(config["study"]) if "study" in config else None)
+        last_to_first = list(dict.fromkeys(run.part for run in self.plan.jobs))[::-1]
+        # Taken before the questions add their runs, which so come after every part.
+        self._rank = {run.folder: 1 + last_to_first.index(run.part) for run in self.plan.jobs}
         self.digest, self.out = plan_digest(self.plan), STUDIES / self.plan.study
         # A checkpoint's output only tells this call to read the runs again, so no other call may find it.
         self.looks = SCRATCH / "looks" / uuid4().hex
@@ -91,6 +95,13 @@ class Session:
 
     def cost_of(self, run: PlannedRun) -> Cost:
         return self.costs.get(run.folder) or estimate(run.config)
+
+    def priority_of(self, run: PlannedRun) -> int:
+        """Part by part, to be read as each ends. Within one the longest first, so that no core idles."""
+        if self.sharing.is_carried(run):
+            return 0
+        seconds = self.cost_of(run).cpu_seconds * (1 + len(self.sharing.other_seeds(run)))
+        return self._rank.get(run.folder, 0) * PRIORITIES_A_PART + min(1 + round(seconds), PRIORITIES_A_PART)
 
     def open_questions(self) -> list[int]:
         """Return the places in the plan of the questions that may add runs in this call."""

@@ -35,11 +35,8 @@ class Sharing:
     def other_seeds(self, run: PlannedRun) -> list[int]:
         return self._other_seeds.get(run.folder, [])
 
-    def priority(self, run: PlannedRun, cost: Cost) -> int:
-        """Longest first, so that no core idles at the end."""
-        if run.folder in self._carried:
-            return 0
-        return 1 + round(cost.cpu_seconds * (1 + len(self.other_seeds(run))))
+    def is_carried(self, run: PlannedRun) -> bool:
+        return run.folder in self._carried
 
 
 def _may_share(run: PlannedRun, cost: Cost) -> bool:

@@ -1,10 +1,12 @@
 import random
+from itertools import product
 from pathlib import Path
 
 import pytest
 import yaml
 
 from emix.built_in import RESERVED_NAMES
+from emix.envs.tasks import map_names
 from emix.errors import EmixError
 from emix.resources import project_file
 from emix.schema import parse
@@ -37,7 +39,7 @@ def test_study_holds_every_experiment(study):
     assert changes >= {"beta=0.001", "beta=0.1", "beta=1"}
     assert len({change for change in changes if "beta_tuning=auto" in change}) == 2
     assert {run.task for run in runs} >= {PREY, "predator_prey_20", "stag_hunt"}
-    assert any(run.protocol == "paper" and run.base == "emix" for run in runs)
+    assert any(run.protocol == "paper" and run.base == "emix" for run in runs) == (study != "survey")
     assert max(run.seed for run in runs) <= 100
 
 
@@ -50,10 +52,19 @@ def test_paper_study_is_the_papers_matrix():
     assert grid == {0.001, *(number / 100 for number in range(1, 101))}
 
 
-@pytest.mark.parametrize("study", ["survey", "paper"])
-def test_study_tries_the_surprise_network_at_the_agents_rate(study):
+def test_survey_has_every_map_and_adds_seeds_on_the_papers_twelve():
+    planned = plan_study("survey", project_file("params.yaml"))
+    have = {(run.label, run.config.task.name, run.config.seed) for run in planned.runs}
+    assert len(map_names()) == 23
+    assert have >= set(product(RESERVED_NAMES, map_names(), range(1, 6)))
+    assert {(len(question.tasks), question.margin) for question in planned.questions} == {(12, 2.3)}
+    assert [question.against for question in planned.questions if question.schedule] == ["qmix"]
+
+
+@pytest.mark.parametrize(("study", "maps"), [("survey", 2), ("paper", 6)])
+def test_study_tries_the_surprise_network_at_the_agents_rate(study, maps):
     runs = [run for run in shipped(study) if run.changes.startswith("surprise_lr=")]
-    assert len(runs) == 30
+    assert len(runs) == 5 * maps
     assert all(run.settings["surprise_lr"] == run.settings["lr"] for run in runs)
 
 

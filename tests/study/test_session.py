@@ -86,3 +86,13 @@ def test_the_largest_of_the_papers_maps_is_not_refused_on_a_small_machine(monkey
     study.require_machine()
     (run,) = study.plan.runs
     assert memory_mb(run.config, study.cost_of(run), 1, False) == 2_500_000_000 >> 20
+
+
+def test_parts_train_in_their_order_and_within_one_the_longest_first():
+    asked = {"q": {"algorithm": "vdn", "against": "qmix", "tasks": ["3m"], "max_seeds": 5}}
+    study = session(part(["vdn", "qmix"], ["3m"]), part(tasks=["2s3z", "3s5z"]), questions=asked)
+    first, *_ = ordered = sorted(study.plan.jobs, key=study.priority_of, reverse=True)
+    titles = [run.title for run in ordered[:4]]
+    assert titles == [f"{run}, seed 1" for run in ("qmix on 3m", "vdn on 3m", "qmix on 3s5z", "qmix on 2s3z")]
+    assert len(ordered) == 12
+    assert study.priority_of(first.with_seed(2)) < study.priority_of(ordered[3])

@@ -69,8 +69,7 @@ def train_options(wildcards):
 
 
 def priority_of(wildcards):
-    run = run_of(wildcards)
-    return session.sharing.priority(run, session.cost_of(run))
+    return session.priority_of(run_of(wildcards))
 
 
 def runs_added_by(question):
