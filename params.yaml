@@ -19,6 +19,8 @@ variants:
   emix_full_rate: {base: emix, set: {surprise_lr: 0.02}}
   emix_table_3_rate: {base: emix, set: {surprise_lr: 0.0005}}
   smirl_manuscript: {base: smirl_qmix, set: {smirl_formula: manuscript}}
+  # The paper's whole budget, under a name of its own so that it can stand beside shorter runs.
+  emix_full_length: {base: emix, set: {steps: 2000000}}
 
 # Without `steps`, a run gets its protocol's budget for its task.
 # Seeds from 101 up tuned the protocols, so no study uses them.
