@@ -17,6 +17,7 @@ COMMANDS = {
     "status": "status",
     "collect": "collect",
     "publish": "publish",
+    "restore": "restore",
     "prune": "prune",
     "evaluate": "evaluate",
     "replay": "replay",

@@ -9,15 +9,22 @@ from emix.cli.plan import StudyName
 def command(
     study: StudyName = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, published/STUDY.")] = None,
+    policies: Annotated[
+        str | None,
+        typer.Option(metavar="QUESTION", help="Also ship the median seed's policy of each side and task."),
+    ] = None,
 ) -> None:
     """Copy a study's results, settings and verdicts to a small folder that others can read and verify."""
     from emix.schema import check_name
     from emix.study.params import read_params
-    from emix.study.publication import PUBLISHED, publish
-    from emix.study.runs import STUDIES
+    from emix.study.publication import publish
+    from emix.study.published_policies import shipped_weights
+    from emix.study.runs import PUBLISHED, STUDIES
 
     name = check_name(study or read_params().study)
     out = out or PUBLISHED / name
-    manifest = publish(STUDIES / name, out)
+    manifest = publish(STUDIES / name, out, policies)
     finished = sum(entry.status == "finished" for entry in manifest.runs)
     typer.echo(f"{out} holds {finished:,} of the study's {len(manifest.runs):,} runs.")
+    if policies:
+        typer.echo(f"Policies that it ships: {len(shipped_weights(out))}.")

@@ -9,6 +9,7 @@ from emix.study.run_state import state_of
 from emix.study.runs import Plan, PlannedRun
 from emix.training.folder import RunFolder
 from emix.training.record import results_version, why_untrained
+from emix.training.restored import has_scores_only
 
 TABLE_NAME = "results.csv.gz"
 
@@ -59,7 +60,8 @@ def with_state(entry: RunEntry) -> RunEntry:
         "environment": results_version(done.env_version, entry.protocol, entry.settings)
     }
     # Its scores stand all the same.
-    fault = RunFolder(entry.folder).fault_in_weights(done)
+    folder = RunFolder(entry.folder)
+    fault = "" if has_scores_only(folder) else folder.fault_in_weights(done)
     return entry.model_copy(
         update={"status": "finished", "reason": fault, "cpu_seconds": done.cpu_seconds, "versions": versions}
     )

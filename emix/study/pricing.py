@@ -3,6 +3,7 @@
 from itertools import product
 
 from emix.study.following import Follower
+from emix.study.restore import offers
 from emix.study.runs import Plan, PlannedRun
 from emix.study.status import Status, costs_of
 from emix.training.memory import memory_present
@@ -11,7 +12,8 @@ from emix.wording import counted, duration, listed
 
 def describe_plan(planned: Plan, cores: int) -> str:
     follower = Follower(planned).advance()
-    return "\n".join([_runs(follower.plan, cores), *_questions(follower)])
+    published = offers(planned.study, follower.plan.jobs)
+    return "\n".join([_runs(follower.plan, cores), *published, *_questions(follower)])
 
 
 def _questions(follower: Follower) -> list[str]:

@@ -19,12 +19,12 @@ from emix.results.manifest import (
     table_in,
 )
 from emix.schema import Record, check_format, parse
+from emix.study.published_policies import median_policies, write_policies
 from emix.study.runs import REPORTS
 from emix.training.folder import RunFolder
 from emix.training.record import Done
 
 FORMAT = 1
-PUBLISHED = Path("published")
 PROVENANCE_NAME = "provenance.json"
 VERDICTS_NAME = "verdicts.csv"
 
@@ -42,8 +42,8 @@ class Provenance(Record):
     runs: dict[str, RunRecord]  # by the run's folder
 
 
-def publish(study_folder: Path, out: Path) -> Manifest:
-    """Copy a collected study to `out`, without its weights."""
+def publish(study_folder: Path, out: Path, policies_of: str | None = None) -> Manifest:
+    """Copy a collected study to `out`. It ships weights only for the question `policies_of`."""
     if not (study_folder / MANIFEST_NAME).exists():
         raise EmixError(f"{study_folder} has no results yet. Run the study, or `emix collect`, first.")
     table, manifest = table_in(study_folder), read_manifest(study_folder / MANIFEST_NAME)
@@ -53,6 +53,7 @@ def publish(study_folder: Path, out: Path) -> Manifest:
     provenance = _provenance(manifest)
     report = open_report(study_folder)
     answers, verdicts = [answer.record() for answer in report.results.answers()], verdicts_csv(report)
+    policies = median_policies(manifest, report.results.groups, policies_of) if policies_of else []
     command = f"emix report {shlex.quote(str(out))} --out {REPORTS / manifest.study}"
 
     # The manifest goes first: it marks the folder as ours, should this be cut short and repeated.
@@ -66,6 +67,8 @@ def publish(study_folder: Path, out: Path) -> Manifest:
     for path in (table, *study_folder.glob(FIDELITY_NAME), *study_folder.glob(f"{REPLAYS_NAME}/*.html")):
         with replacing(out / path.relative_to(study_folder)) as scratch:
             scratch.write_bytes(path.read_bytes())
+    if policies:
+        write_policies(policies, out)
     return manifest
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from emix.errors import EmixError, unknown_name
 from emix.results.grouping import group_runs
@@ -19,6 +20,28 @@ from emix.training.folder import Row
 from emix.training.record import RunConfig
 from emix.training.verify import Original
 from emix.wording import number
+
+KIND = ["backend", "protocol", "task", "algorithm"]
+
+
+class PublishedRows:
+    """A publication's table, run by run."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = table_in(folder)
+        self._table = read_tables([self._path])
+        self._places = self._table.groupby(KIND, observed=True).indices
+
+    def of_all_seeds(self, entry: RunEntry) -> pd.DataFrame:
+        kind = tuple(tidy(column, getattr(entry, column)) for column in KIND)
+        return self._table.iloc[self._places.get(kind, [])]
+
+    def of(self, entry: RunEntry) -> list[Row]:
+        table = self.of_all_seeds(entry)
+        own = table[table["seed"] == entry.seed]
+        if own.empty:
+            raise EmixError(f"{self._path} has no rows of {entry.folder}.")
+        return list(zip(own["step"].tolist(), own["metric"].tolist(), own["value"].tolist(), strict=True))
 
 
 def published_run(
@@ -39,16 +62,9 @@ def published_run(
     }
     config = parse(RunConfig, fields, folder / MANIFEST_NAME)
 
-    table = read_tables([table_in(folder)])
-    for column in ("backend", "protocol", "task", "algorithm"):
-        table = table[table[column] == tidy(column, getattr(entry, column))]
-    own = table[table["seed"] == seed]
-    if own.empty:
-        raise EmixError(f"{table_in(folder)} has no rows of {entry.folder}.")
-    rows = list(zip(own["step"].tolist(), own["metric"].tolist(), own["value"].tolist(), strict=True))
-    done = record.done
-    original = Original(folder / MANIFEST_NAME, config, done, rows, done.weights_sha256)
-    return original, group_runs(table)[0]
+    rows, done = PublishedRows(folder), record.done
+    original = Original(folder / MANIFEST_NAME, config, done, rows.of(entry), done.weights_sha256)
+    return original, group_runs(rows.of_all_seeds(entry))[0]
 
 
 def beside_published(rows: Sequence[Row], seed: int, group: Group) -> str:

@@ -15,6 +15,7 @@ RESULTS = RUNS.parent
 LOGS = RESULTS / "logs"
 STUDIES = RESULTS / "studies"
 REPORTS = RESULTS / "reports"
+PUBLISHED = Path("published")
 # In a study's folder, an empty file of this name and a digest says which plan its table was made from.
 PLAN_STAMP = ".plan-"
 

@@ -19,7 +19,7 @@ from emix.study.cost import Cost, estimate
 from emix.study.manifest import TABLE_NAME, plan_digest
 from emix.study.plan import plan_study
 from emix.study.run_state import state_of
-from emix.study.runs import PLAN_STAMP, REPORTS, STUDIES, PlannedRun
+from emix.study.runs import PLAN_STAMP, PUBLISHED, REPORTS, STUDIES, PlannedRun
 from emix.study.sharing import Sharing
 from emix.study.status import Status, costs_of
 from emix.training.algorithms import ALGORITHMS
@@ -162,6 +162,13 @@ class Session:
             if done and done.versions.get("code") not in (None, code_digest(run.config)):
                 edited[run.config.algorithm] = True
         return list(edited)
+
+    def offers(self) -> list[str]:
+        if not (self.to_train and PUBLISHED.is_dir()):
+            return []
+        from emix.study.restore import offers  # it brings pandas and SciPy
+
+        return offers(self.plan.study, self.to_train)
 
     def require_game(self, use_conda: bool) -> None:
         tasks = {

@@ -21,6 +21,7 @@ from emix.training import pymarl
 from emix.training.algorithms import ALGORITHMS, load_algorithm
 from emix.training.folder import RunFolder
 from emix.training.record import Done, RunConfig
+from emix.training.restored import has_scores_only
 from emix.training.rollout import Outcome, Player
 from emix.training.tensor_files import read_arrays
 from emix.training.trained import OWN_AGENT, require_trust
@@ -98,6 +99,11 @@ def _checkpoint_at(path: Path) -> Path | None:
 
 def _load_run(run: RunFolder, reference: str | None, backend: str | None, trust: bool) -> Policy:
     config, done = run.finished()
+    if has_scores_only(run):
+        raise EmixError(
+            f"{run.path} was restored from a publication that does not ship its weights. "
+            "To train the run here, delete the folder and run its study."
+        )
     task = config.task
     require_trust(task.runs_user_code and not reference, trust, run.config_file)
     # SMAC's maps are played as this version defines them, not with the figures that an earlier one stored.

@@ -15,6 +15,7 @@ from emix.training.loop import DivergedError
 from emix.training.monitors import ConsoleMonitor, Monitor
 from emix.training.process import require_device
 from emix.training.record import Done, Progress, RunConfig, differences
+from emix.training.restored import has_scores_only
 from emix.training.run import train
 from emix.training.tensor_files import read_arrays
 from emix.training.trained import require_trust
@@ -43,6 +44,8 @@ class Verification:
 
 def original_in(run: RunFolder) -> Original:
     config, done = run.finished()
+    if has_scores_only(run):
+        return Original(run.config_file, config, done, run.metrics(), done.weights_sha256)
     read_arrays(run.weights_file)  # a damaged file is an error, and not a mismatch
     return Original(run.config_file, config, done, run.metrics(), run.weights_sha256())
 

@@ -115,6 +115,8 @@ onstart:
         for resource, limit in {"mem_mb": memory_present() >> 20, "gpu": 1}.items():
             if resource not in workflow.global_resources:
                 workflow.register_resource(resource, limit)
+    for offer in session.offers():
+        say(offer)
     if USE_CONDA:
         link_package()
     watch.start(prints=bool(session.to_train), stops_with=CALLERS)
