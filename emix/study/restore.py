@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 from emix.errors import EmixError
 from emix.results.manifest import MANIFEST_NAME, RunEntry, read_manifest, table_in
@@ -99,6 +100,6 @@ def _new_folder(path: Path) -> Iterator[RunFolder]:
 
 def _require_whole(folder: RunFolder, run: PlannedRun, publication: Path) -> None:
     try:
-        folder.whole_metrics(run.config.settings["steps"])
+        folder.whole_metrics(cast(int, run.config.settings["steps"]))
     except EmixError:
         raise EmixError(f"{table_in(publication)} does not hold the whole of {run.title}.") from None
