@@ -47,7 +47,7 @@ class Results:
         self.papers: list[Paper] = [paper for paper in papers() if paper.is_tested_by(groups, manifests)]
         for group in groups:
             group.page, group.looks = self._page_of(group), self._looks_at(group)
-        self.groups = ranked(groups, [*sorted({group.page for group in groups} - {""})])
+        self.groups = ranked(groups, sorted({group.page for group in groups} - {""}))
 
     def __repr__(self) -> str:
         runs, tasks = sum(len(group.runs) for group in self.groups), {group.task for group in self.groups}
@@ -126,10 +126,8 @@ class Results:
 
 
 def _labels_of(question: Question) -> set[str]:
-    chosen = (
-        [label for side in question.search.candidates for label in side.values()] if question.search else []
-    )
-    return {question.algorithm, question.against, *chosen}
+    sides = question.search.candidates if question.search else []
+    return {question.algorithm, question.against, *(label for side in sides for label in side.values())}
 
 
 def _is_the_same(asked: Question, question: Question) -> bool:

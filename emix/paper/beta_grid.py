@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emix.paper.variants import BETA_KEYS, PAPER_BETA, number_in
-from emix.results.groups import Group
+from emix.results.groups import Group, by_task, split
 from emix.stats.curves import Floats
 
 BETA = "surprise/beta"
@@ -46,13 +46,10 @@ def beta_of(group: Group) -> float:
 def grids(groups: Sequence[Group]) -> dict[str, dict[float, Group]]:
     """Return each task's runs of a fixed β, by β. Plain EMIX is one of them, and is counted once."""
     tasks: dict[str, dict[float, Group]] = {}
-    fixed = [group for group in groups if method_of(group) == "fixed"]
-    for group in fixed:
-        points = tasks.setdefault(group.task, {})
-        other = points.setdefault(beta_of(group), group)
-        if len(group.runs) > len(other.runs):
-            points[beta_of(group)] = group
-    return {task: dict(sorted(points.items())) for task, points in tasks.items()}
+    for task, own in by_task(group for group in groups if method_of(group) == "fixed").items():
+        by_beta = sorted(split(own, beta_of).items())
+        tasks[task] = {beta: max(alike, key=lambda group: len(group.runs)) for beta, alike in by_beta}
+    return tasks
 
 
 def held_out_choice(scores: Floats) -> list[int]:
@@ -69,7 +66,7 @@ def judge_grid(points: Mapping[float, Group], steps: int) -> Choice | None:
     seeds = sorted(set.intersection(*({run.seed for run in group.runs} for group in groups)))
     if len(groups) < 2 or len(seeds) < 2:
         return None
-    by_seed = [dict(zip((run.seed for run in g.runs), g.scores_at(steps), strict=True)) for g in groups]
+    by_seed = [group.scores_by_seed(steps) for group in groups]
     scores = np.array([[row[seed] for seed in seeds] for row in by_seed])
     rows = held_out_choice(scores)
     return Choice(

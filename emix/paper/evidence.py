@@ -10,31 +10,27 @@ from emix.paper import health, published
 from emix.paper.beta_grid import BETA, beta_of, grids, method_of
 from emix.paper.variants import PAPER_BETA, number_in
 from emix.questions.claims import Quantity, lead
-from emix.questions.matchups import MIN_SD_POINTS, MIN_SD_RETURN, match
-from emix.results.groups import Group, common_steps, plain
-from emix.results.names import ALGORITHM_LABELS, RETURN, WIN_RATE, prey_count
+from emix.questions.matchups import MIN_SD_POINTS, MIN_SD_RETURN, groups_in, match, match_wins
+from emix.results.groups import Group, common_steps, plain, split
+from emix.results.names import ALGORITHM_LABELS, RETURN, prey_count
 from emix.stats.curves import Floats, cut, final_score
 from emix.stats.estimates import contrast, mean_improvement
 from emix.stats.ranks import u_statistic
 
 MIN_SD_OTHER = 0.001  # the least spread between seeds that an interval assumes, beside wins and returns
-FAILED = ("dead", "runaway")
 
 Groups = Sequence[Group]
 _lead = partial(lead, tasks=published.MAPS)
 
 
 def u_against_qmix(groups: Groups) -> list[Quantity]:
-    matchups = match(plain(groups, "emix"), plain(groups, "qmix"), published.MAPS)
-    matchups = [each for each in matchups if each.ours.metric == WIN_RATE]
+    matchups = match_wins(plain(groups, "emix"), plain(groups, "qmix"), published.MAPS)
     if not matchups:
         return []
     us = [(u_statistic(x, y), len(x), len(y)) for x, y in (each.scores for each in matchups)]
-    printed = (
-        np.mean([published.U_AGAINST_QMIX[each.ours.task]["emix"] for each in matchups]) / published.SEEDS**2
-    )
-    used = [group for each in matchups for group in (each.ours, each.theirs)]
-    return [Quantity("", partial(mean_improvement, us), used, in_paper=f"{printed:.2f} on the same maps")]
+    printed = np.mean([published.U_AGAINST_QMIX[each.ours.task]["emix"] for each in matchups])
+    in_paper = f"{printed / published.SEEDS**2:.2f} on the same maps"
+    return [Quantity("", partial(mean_improvement, us), groups_in(matchups), in_paper=in_paper)]
 
 
 def lead_of_paper_beta(groups: Groups) -> list[Quantity]:
@@ -45,9 +41,8 @@ def lead_of_paper_beta(groups: Groups) -> list[Quantity]:
     chosen = by_beta.pop(PAPER_BETA, {})
     quantities = {beta: _lead(f"against β = {beta:g}", chosen, others) for beta, others in by_beta.items()}
     tried = [beta for beta in quantities if quantities[beta]]
-    doubt = (
-        "" if tried and min(tried) < PAPER_BETA < max(tried) else f"the grid lies on one side of {PAPER_BETA}"
-    )
+    surrounded = tried and min(tried) < PAPER_BETA < max(tried)
+    doubt = "" if surrounded else f"the grid lies on one side of {PAPER_BETA}"
     return [replace(each, doubt=doubt) for found in quantities.values() for each in found]
 
 
@@ -56,7 +51,7 @@ def lead_of_tuning(groups: Groups, method: str) -> list[Quantity]:
     return [
         each
         for start, tuned in _by_start(method, groups).items()
-        for each in _lead(f"from β = {start:g}" if method == "auto" else "", tuned, fixed, level=True)
+        for each in _lead(f"from β = {start:g}" if method == "auto" else "", tuned, fixed, equivalence=True)
     ]
 
 
@@ -93,11 +88,8 @@ def prey_slope(weights: Mapping[str, float], groups: Groups) -> list[Quantity]:
         for group in members
     ]
     used = [group for members, _ in tasks.values() for group in members]
-    return [
-        Quantity(
-            f"{prey.min():g} to {prey.max():g} prey", partial(contrast, terms, min_sd=MIN_SD_RETURN), used
-        )
-    ]
+    label = f"{prey.min():g} to {prey.max():g} prey"
+    return [Quantity(label, partial(contrast, terms, min_sd=MIN_SD_RETURN), used)]
 
 
 def lesser_harm_of_prey(groups: Groups) -> list[Quantity]:
@@ -108,12 +100,9 @@ def lesser_harm_of_prey(groups: Groups) -> list[Quantity]:
 
 
 def return_at_20_prey(groups: Groups) -> list[Quantity]:
-    group = plain(groups, "emix").get("predator_prey_20")
-    return (
-        [Quantity("", partial(contrast, [(1.0, group.scores)], min_sd=MIN_SD_RETURN), [group])]
-        if group
-        else []
-    )
+    if group := plain(groups, "emix").get("predator_prey_20"):
+        return [Quantity("", partial(contrast, [(1.0, group.scores)], min_sd=MIN_SD_RETURN), [group])]
+    return []
 
 
 def twin_qmix(groups: Groups) -> dict[str, Group]:
@@ -138,7 +127,7 @@ def lead_of_more_targets(groups: Groups) -> list[Quantity]:
     return [
         replace(each, doubt=each.doubt or _unsound(each.groups))
         for count, more in by_count.items()
-        for each in _lead(f"{count:g} targets", more, two, level=True)
+        for each in _lead(f"{count:g} targets", more, two, equivalence=True)
     ]
 
 
@@ -157,7 +146,7 @@ def less_surprise(groups: Groups, reading: str) -> list[Quantity]:
         ]
         sides = [(sign, group, m.steps) for m in logged for sign, group in ((-1, m.ours), (1, m.theirs))]
         if terms := [(sign / len(logged), logs(group, steps)) for sign, group, steps in sides]:
-            at_level, used = partial(contrast, terms, min_sd=MIN_SD_POINTS), [group for _, group, _ in sides]
+            at_level, used = partial(contrast, terms, min_sd=MIN_SD_POINTS), groups_in(logged)
             quantities.append(Quantity(f"against {ALGORITHM_LABELS[other]}", at_level, used))
     return quantities
 
@@ -172,7 +161,7 @@ def final_surprise(groups: Groups) -> list[Quantity]:
     def logs(group: Group) -> list[float]:
         return [np.log10(max(final_score(curve), 1e-6)) for curve in group.curves(health.VALUE)]
 
-    return _of_surprise(groups, logs, (*FAILED, "drifting"))
+    return _of_surprise(groups, logs, (*health.FAILED, "drifting"))
 
 
 def spread_between_agents(groups: Groups) -> list[Quantity]:
@@ -187,7 +176,7 @@ def spread_between_agents(groups: Groups) -> list[Quantity]:
 
 
 def _of_surprise(
-    groups: Groups, measure: Callable[[Group], list[float]], unsound: Sequence[str] = FAILED
+    groups: Groups, measure: Callable[[Group], list[float]], unsound: Sequence[str] = health.FAILED
 ) -> list[Quantity]:
     """Return a quantity for each task."""
     quantities = []
@@ -199,7 +188,7 @@ def _of_surprise(
     return quantities
 
 
-def _unsound(groups: Groups, states: Sequence[str] = FAILED) -> str:
+def _unsound(groups: Groups, states: Sequence[str] = health.FAILED) -> str:
     """Say why these runs can support nothing about surprise, if so. A dead network has E = 0 too."""
     found = {health.health_of(run) for group in groups for run in group.runs if health.VALUE in run.curves}
     doubts = [f"a surprise network is {state}" for state in states if state in found]
@@ -209,11 +198,8 @@ def _unsound(groups: Groups, states: Sequence[str] = FAILED) -> str:
 
 
 def _by_start(method: str, groups: Groups) -> dict[float, dict[str, Group]]:
-    starts: dict[float, dict[str, Group]] = {}
-    for group in groups:
-        if method_of(group) == method:
-            starts.setdefault(beta_of(group), {})[group.task] = group
-    return starts
+    starts = split((group for group in groups if method_of(group) == method), beta_of)
+    return {start: {group.task: group for group in tuned} for start, tuned in starts.items()}
 
 
 def _only(group: Group, key: str) -> float | None:

@@ -21,6 +21,7 @@ RUNAWAY_ENERGY = 10.0
 DRIFT_FACTOR = 1.5
 
 Health = Literal["dead", "runaway", "drifting", "steady"]
+FAILED = ("dead", "runaway")
 RULE = (
     f"Dead: mean V ends below {DEAD_VALUE:g}, or fewer than {DEAD_SHARE_ALIVE:.0%} of values end above 1e-6. "
     f"Runaway: mean V passes {RUNAWAY_VALUE:g}, or mean |E| passes {RUNAWAY_ENERGY:g}, at any time. "

@@ -14,11 +14,8 @@ ABLATION_KEYS = {
 def number_in(changes: Mapping[str, str], key: str) -> float | None:
     """Return a changed setting that is a plain decimal number, else None."""
     value = changes.get(key, "")
-    return (
-        float(value)
-        if re.fullmatch(r"([0-9]{1,20}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", value)
-        else None
-    )
+    is_decimal = re.fullmatch(r"([0-9]{1,20}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", value)
+    return float(value) if is_decimal else None
 
 
 def page_of(base: str, changes: Mapping[str, str]) -> str:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from math import isnan
+from math import inf, isnan
 
 from emix.errors import EmixError
-from emix.questions.matchups import Matchup, check_comparable, lead_of, matchups_by_scope
+from emix.questions.matchups import Matchup, check_comparable, groups_in, lead_of, matchups_by_scope
 from emix.questions.progress import progress_of
 from emix.questions.rule import ERROR, Decision, decide, seeds_to_decide
 from emix.results.comparisons import setting_remarks
 from emix.results.groups import Group
 from emix.results.manifest import Question, Schedule
-from emix.results.names import ALGORITHM_LABELS, WIN_RATE
+from emix.results.names import WIN_RATE, label_of
 from emix.stats.estimates import MAX_SEEDS
 from emix.stats.leads import Lead
 from emix.stats.looks import MIN_SEEDS, level_of_each
@@ -46,7 +46,7 @@ class Answer:
 
     @property
     def sentence(self) -> str:
-        ours, theirs = (ALGORITHM_LABELS.get(name, name) for name in (self.algorithm, self.against))
+        ours, theirs = label_of(self.algorithm), label_of(self.against)
         if self.lead is None:
             return f"Whether {ours} beats {theirs} is undecided."
         ends = "one seed, so no interval"
@@ -64,9 +64,8 @@ class Answer:
 
     @property
     def interval_name(self) -> str:
-        return f"{percent(1 - ERROR)} confidence interval" + f", corrected for {self.looks} looks" * (
-            self.looks > 1
-        )
+        correction = f", corrected for {self.looks} looks" if self.looks > 1 else ""
+        return f"{percent(1 - ERROR)} confidence interval{correction}"
 
     @property
     def scope(self) -> str:
@@ -98,7 +97,7 @@ def answer(question: Question, groups: Sequence[Group]) -> Answer:
         thin = listed(each.ours.task for each in matchups if each not in sound)
         matchups, remarks = sound, [f"Left out, with fewer than {MIN_SEEDS} seeds: {thin}.", *remarks]
     check_comparable(matchups)
-    looks = max(group.looks for each in matchups for group in (each.ours, each.theirs))
+    looks = max(group.looks for group in groups_in(matchups))
     return _filled(replace(blank, looks=looks, remarks=remarks), matchups, lead_of(matchups))
 
 
@@ -124,9 +123,7 @@ def _by_schedule(blank: Answer, question: Question, schedule: Schedule, groups: 
         remarks.append(
             f"It waits for the runs of {f'look {look.number} of {total}' if look else 'its search'}."
         )
-    search = {
-        label: score if score > float("-inf") else None for label, score in progress.search_scores.items()
-    }
+    search = {label: score if score > -inf else None for label, score in progress.search_scores.items()}
     blank = replace(blank, looks=total, search=search, remarks=remarks)
     if not look or not look.seen or not look.seen.fewest_seeds:
         return blank
@@ -140,8 +137,7 @@ def _by_schedule(blank: Answer, question: Question, schedule: Schedule, groups: 
 def _filled(blank: Answer, matchups: Sequence[Matchup], lead: Lead) -> Answer:
     first, level = matchups[0].ours, level_of_each(blank.looks, ERROR)
     decision, estimate = decide(lead, blank.margin, level)
-    reach = first.bounds[1] - first.bounds[0]
-    value, low, high = (None if isnan(x) else x for x in estimate.within(-reach, reach))
+    value, low, high = (None if isnan(x) else x for x in estimate.within(*first.lead_bounds))
     found = replace(
         blank,
         answer=decision,
@@ -159,7 +155,7 @@ def _filled(blank: Answer, matchups: Sequence[Matchup], lead: Lead) -> Answer:
     if decision != "undecided":
         return found
     seeds = seeds_to_decide(lead, blank.margin, level)
-    groups = [group for each in matchups for group in (each.ours, each.theirs)]
+    groups = groups_in(matchups)
     seconds = None
     if seeds and all(group.cpu_seconds for group in groups):
         seconds = sum((group.cpu_seconds or 0) * max(0, seeds - len(group.runs)) for group in groups)
@@ -186,7 +182,7 @@ def _outlook(seeds: int | None, seconds: float | None, lead: Lead, margin: float
 
 
 def _cautions(decision: Decision, matchups: Sequence[Matchup], lead: Lead) -> list[str]:
-    remarks, groups = [], [group for each in matchups for group in (each.ours, each.theirs)]
+    remarks, groups = [], groups_in(matchups)
     if decision in ("ahead", "behind"):
         wide = lead.allowing_for_failures(1 - ERROR)
         if wide.low < 0 < wide.high:

@@ -10,10 +10,9 @@ from math import inf
 from typing import Literal
 
 from emix.questions.answers import LEARNED
-from emix.questions.matchups import lead_of, match
+from emix.questions.matchups import groups_in, lead_of, match_wins
 from emix.questions.rule import ERROR
 from emix.results.groups import Group, scored
-from emix.results.names import WIN_RATE
 from emix.schema import Record
 from emix.stats.estimates import Estimate
 from emix.stats.looks import MIN_SEEDS, level_of_each
@@ -76,18 +75,18 @@ def lead(
     theirs: Mapping[str, Group],
     tasks: Sequence[str],
     *,
-    level: bool = False,
+    equivalence: bool = False,
 ) -> list[Quantity]:
-    """Return the lead in points on the tasks that both ran. With `level`, the claim is that it is small."""
-    matchups = [each for each in match(ours, theirs, tasks) if each.ours.metric == WIN_RATE]
+    """Return the lead in points on the tasks that both ran. `equivalence` claims that it is small."""
+    matchups = match_wins(ours, theirs, tasks)
     if not matchups:
         return []
-    learned = [each for each in matchups if not level or max(x.mean() for x in each.scores) >= LEARNED]
+    learned = [each for each in matchups if not equivalence or max(x.mean() for x in each.scores) >= LEARNED]
     used = learned or matchups
-    groups, found = [group for each in used for group in (each.ours, each.theirs)], lead_of(used)
+    found = lead_of(used)
     doubt = "" if learned else "neither side learned"
-    wider = found.allowing_for_failures if level else None
-    return [Quantity(label, found.interval, groups, doubt, allowing_for_failures=wider)]
+    wider = found.allowing_for_failures if equivalence else None
+    return [Quantity(label, found.interval, groups_in(used), doubt, allowing_for_failures=wider)]
 
 
 def verdict_of(estimate: Estimate, claim: Claim) -> Verdict:
@@ -107,7 +106,7 @@ def judge(
         return None
     sound = measure([group for group in groups if len(group.runs) >= MIN_SEEDS])
     quantities = sound or every
-    used = _groups_in(quantities)
+    used = _groups_behind(quantities)
     level = level_of_each(len(quantities) * max(group.looks for group in used), ERROR)
     judged = [(quantity, _interval(quantity, claim, level)) for quantity in quantities]
     quantity, estimate = min(judged, key=lambda pair: _favour(claim, pair[1]))
@@ -120,15 +119,13 @@ def judge(
     elif verdict == "supported" and doubts:
         verdict = "inconclusive"
     elif verdict == "contradicted" and claim.stand_in:
-        verdict, doubts = (
-            "inconclusive",
-            [f"false on {claim.stand_in}, which cannot contradict the paper", *doubts],
-        )
+        verdict = "inconclusive"
+        doubts.insert(0, f"false on {claim.stand_in}, which cannot contradict the paper")
     elif verdict == "supported" and claim.stand_in:
         doubts.append(f"shown only on {claim.stand_in}")
     if verdict_of(quantity.at_level(level), claim) != verdict_of(estimate, claim):
         doubts.append("the interval allows for rare failures that so few runs could have missed")
-    if thin := {group.task for group in _groups_in(every) if group not in used}:
+    if thin := {group.task for group in _groups_behind(every) if group not in used}:
         doubts.append(f"leaves out comparisons with under {MIN_SEEDS} seeds on {counted(len(thin), 'task')}")
     if absent := sum(len(group.absent) for group in used):
         doubts.append(f"{counted(absent, 'run')} not scored")
@@ -147,5 +144,5 @@ def _favour(claim: Claim, estimate: Estimate) -> tuple[int, float]:
     return order, min(estimate.value - claim.above, claim.below - estimate.value)
 
 
-def _groups_in(quantities: Sequence[Quantity]) -> list[Group]:
+def _groups_behind(quantities: Sequence[Quantity]) -> list[Group]:
     return list(dict.fromkeys(group for quantity in quantities for group in quantity.groups))

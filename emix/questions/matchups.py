@@ -30,15 +30,22 @@ class Matchup(NamedTuple):
     @property
     def scores(self) -> tuple[Floats, Floats]:
         """Return each side's final scores, in points of win rate or in return."""
-        return self.ours.scale * self.ours.scores_at(self.steps), self.ours.scale * self.theirs.scores_at(
-            self.steps
-        )
+        scale = self.ours.scale
+        return scale * self.ours.scores_at(self.steps), scale * self.theirs.scores_at(self.steps)
 
 
 def match(ours: Mapping[str, Group], theirs: Mapping[str, Group], tasks: Sequence[str]) -> list[Matchup]:
     """Return the tasks on which both sides, given by task, have scored runs."""
     sides = [(ours[task], theirs[task]) for task in tasks if task in ours and task in theirs]
     return [Matchup(a, b, steps) for a, b in sides if (steps := common_steps([a, b])) is not None]
+
+
+def match_wins(ours: Mapping[str, Group], theirs: Mapping[str, Group], tasks: Sequence[str]) -> list[Matchup]:
+    return [each for each in match(ours, theirs, tasks) if each.ours.metric == WIN_RATE]
+
+
+def groups_in(matchups: Sequence[Matchup]) -> list[Group]:
+    return [group for each in matchups for group in (each.ours, each.theirs)]
 
 
 def lead_of(matchups: Sequence[Matchup]) -> Lead:
@@ -85,7 +92,7 @@ def matchups_by_scope(question: Question, groups: Sequence[Group]) -> dict[Scope
         ours, theirs = ({g.task: g for g in members if g.algorithm == side} for side in sides)
         matchups = match(ours, theirs, question.tasks or list(ours))
         if not question.tasks:  # win rates and returns are never averaged together
-            matchups = [each for each in matchups if each.ours.metric == WIN_RATE] or matchups
+            matchups = match_wins(ours, theirs, list(ours)) or matchups
         if matchups and len(matchups) >= len(question.tasks):
             found[scope] = matchups
     if not found:

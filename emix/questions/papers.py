@@ -14,7 +14,7 @@ from emix.questions.claims import Claim, Finding, Quantity, Verdict, judge, lead
 from emix.resources import project_file
 from emix.results.groups import Group, by_scope, plain
 from emix.results.manifest import Manifest
-from emix.results.names import ALGORITHM_LABELS
+from emix.results.names import label_of
 from emix.schema import Record, parse
 from emix.wording import number
 
@@ -114,21 +114,16 @@ class Paper(Record):
         return bool(labels) and (not asked or bool(asked & (labels | self.subjects)))
 
     def _leads(self, claim: Claim, groups: Sequence[Group]) -> list[Quantity]:
-        quantities = []
+        ours, quantities = plain(groups, claim.algorithm or self.subject), []
         for other in claim.against:
-            label, sides = (
-                f"against {ALGORITHM_LABELS.get(other, other)}",
-                (claim.algorithm or self.subject, other),
-            )
-            ours, theirs = (plain(groups, side) for side in sides)
-            for quantity in lead(label, ours, theirs, self.tasks, level=claim.above < 0):
+            label, theirs = f"against {label_of(other)}", plain(groups, other)
+            for quantity in lead(label, ours, theirs, self.tasks, equivalence=claim.above < 0):
                 if self.lead_in_paper:
-                    printed = self.function(self.lead_in_paper)(
-                        self.subject, other, {group.task for group in quantity.groups}
+                    tasks = {group.task for group in quantity.groups}
+                    printed = number(
+                        self.function(self.lead_in_paper)(self.subject, other, tasks), signed=True
                     )
-                    quantity = replace(
-                        quantity, in_paper=f"{number(printed, signed=True)} points on the same maps"
-                    )
+                    quantity = replace(quantity, in_paper=f"{printed} points on the same maps")
                 quantities.append(quantity)
         return quantities
 
@@ -147,12 +142,8 @@ def verdict_table(judgements: Iterable[Judgement], checks: Iterable[Check] = ())
     """Return a row for each claim and scope, and for each check. Its quantity gives a row's unit."""
     rows: list[dict[str, object]] = []
     for _, claim, findings in judgements:
-        row: dict[str, object] = {
-            "claim": claim.statement,
-            "verdict": "not tested",
-            "quantity": claim.quantity,
-        }
-        row |= {"true_above": claim.above, "true_below": claim.below}
+        row: dict[str, object] = {"claim": claim.statement, "verdict": "not tested"}
+        row |= {"quantity": claim.quantity, "true_above": claim.above, "true_below": claim.below}
         rows += [
             row
             | {"verdict": finding.verdict, "scope": scope_of(claim, finding), "part": finding.quantity.label}

@@ -11,6 +11,7 @@ from emix.questions.matchups import Matchup, match, min_sd_of
 from emix.questions.rule import Look, first_seeds, follow
 from emix.results.groups import Group
 from emix.results.manifest import Question, Schedule, Search
+from emix.stats.curves import Floats
 from emix.stats.leads import Lead
 from emix.stats.looks import MIN_SEEDS
 
@@ -68,19 +69,19 @@ def _ended(group: Group | None) -> set[int]:
 
 
 def _by_seed(group: Group, steps: int) -> dict[int, float]:
-    scores = zip((run.seed for run in group.runs), group.scale * group.scores_at(steps), strict=True)
-    return dict.fromkeys(group.diverged, np.nan) | dict(scores)
+    scores = {seed: group.scale * score for seed, score in group.scores_by_seed(steps).items()}
+    return dict.fromkeys(group.diverged, np.nan) | scores
 
 
 def _in_order(matchups: Sequence[Matchup], seeds: Sequence[int]) -> Lead:
     """Return the scores in the order of `seeds`, up to the first that has not ended."""
-    ours, theirs = (
-        [
-            np.array([scores[seed] for seed in takewhile(scores.__contains__, seeds)])
-            for scores in (_by_seed(group, each.steps) for group, each in zip(side, matchups, strict=True))
-        ]
-        for side in ([each.ours for each in matchups], [each.theirs for each in matchups])
-    )
+
+    def ended(group: Group, steps: int) -> Floats:
+        scores = _by_seed(group, steps)
+        return np.array([scores[seed] for seed in takewhile(scores.__contains__, seeds)])
+
+    ours = [ended(each.ours, each.steps) for each in matchups]
+    theirs = [ended(each.theirs, each.steps) for each in matchups]
     # A return's floor comes from the first seeds alone, so that later runs cannot change an earlier look.
     floors = [
         min(group.floor_of(seeds[:MIN_SEEDS]) for group in (each.ours, each.theirs)) for each in matchups

@@ -45,11 +45,8 @@ matplotlib.rcParams.update(
 def colour_of(rank: int) -> str:
     if rank < 0:
         return GREY
-    return (
-        PALETTE[rank]
-        if rank < len(PALETTE)
-        else FURTHER_COLOURS[(rank - len(PALETTE)) % len(FURTHER_COLOURS)]
-    )
+    further = rank - len(PALETTE)
+    return PALETTE[rank] if further < 0 else FURTHER_COLOURS[further % len(FURTHER_COLOURS)]
 
 
 def dashes_of(rank: int) -> Dashes:

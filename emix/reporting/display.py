@@ -88,10 +88,8 @@ def _output(item: Element | Table | Figure) -> tuple[dict[str, str], str]:
     if isinstance(item, Table):
         forms = {"text/html": str(macros.table(item)), "text/csv": item.csv(), "text/latex": to_latex(item)}
         return forms | {"text/plain": item.title}, item.title
-    return {
-        "text/html": str(getattr(macros, item.macro)(item.text, **item.arguments)),
-        "text/plain": item.text,
-    }, ""
+    html = getattr(macros, item.macro)(item.text, **item.arguments)
+    return {"text/html": str(html), "text/plain": item.text}, ""
 
 
 def _title_of(figure: Figure) -> str:

@@ -70,10 +70,8 @@ def _output(page: str, output: nbformat.NotebookNode, files: dict[str, str]) -> 
     data, ours = output.get("data", {}), output.get("metadata", {}).get("emix", {})
     found = Output("text", output.get("text") or data.get("text/plain", ""), **ours)
     if "image/svg+xml" in data:
-        found.kind, found.content = (
-            "figure",
-            f"image/svg+xml;base64,{b64encode(data['image/svg+xml'].encode()).decode()}",
-        )
+        encoded = b64encode(data["image/svg+xml"].encode()).decode()
+        found.kind, found.content = "figure", f"image/svg+xml;base64,{encoded}"
     elif "image/png" in data:
         found.kind, found.content = "figure", f"image/png;base64,{data['image/png'].strip()}"
     elif "text/html" in data:

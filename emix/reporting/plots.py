@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
-from emix.reporting.canvas import INK, canvas, colour_of, dashes_of, finish
+from emix.reporting.canvas import INK, LEFT, canvas, colour_of, dashes_of, finish
 from emix.results.groups import Group
 from emix.results.names import METRIC_LABELS, WIN_RATE
 from emix.stats.curves import Floats, align
@@ -56,10 +56,9 @@ def learning_curves(groups: Sequence[Group], *, median: bool = False) -> Figure:
         bands.append(
             Band(f"{group.label} (n={len(values)})", group.rank, steps, *np.clip(lines, *group.bounds))
         )
-    drawing, axes = canvas(first.task, "Training steps", METRIC_LABELS[first.metric])
+    drawing, axes = steps_canvas(first.task, METRIC_LABELS[first.metric])
     drawing.set_label(f"{first.task}: {'median' if median else 'mean'} learning curves")
     legend = draw_bands(axes, bands)
-    shorten_ticks(axes.xaxis)
     if first.metric == WIN_RATE:
         axes.set_ylim(PERCENT)
     band = "25th to 75th percentile" if median else f"95% t interval{unless_one(groups)}"
@@ -139,13 +138,15 @@ def within(limits: tuple[float, float], view: tuple[float, float]) -> tuple[floa
     return max(limits[0], view[0] - margin), min(limits[1], view[1] + margin)
 
 
-def shorten_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda value, _: short(value)))
+def steps_canvas(title: str, ylabel: str, left: float = LEFT) -> tuple[Figure, Axes]:
+    drawing, axes = canvas(title, "Training steps", ylabel, left=left)
+    axes.xaxis.set_major_formatter(lambda value, _: short(value))
+    return drawing, axes
 
 
 def plain_log_ticks(axis: Axis) -> None:
     """A logarithmic axis labels itself in mathtext, which these figures have switched off."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(lambda value, _: f"{value:g}")
     axis.set_minor_locator(NullLocator())
 
 

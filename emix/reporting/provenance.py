@@ -1,7 +1,7 @@
 """Where a report's runs came from, as far as its tables and manifests say."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 
 from emix import __version__
@@ -55,7 +55,7 @@ def shared_settings(runs: Sequence[RunEntry]) -> dict[str, object]:
     return {key: value for key, value in first.items() if all(run.settings.get(key) == value for run in runs)}
 
 
-def settings_text(settings: dict[str, object]) -> str:
+def settings_text(settings: Mapping[str, object]) -> str:
     return " ".join(f"{key}={value}" for key, value in sorted(settings.items()))
 
 

@@ -31,9 +31,8 @@ class Report:
             if group.scope.backend == "sim" and not is_grid_task(group.task):
                 # A measurement says nothing about another version of the simulator.
                 applies = group.env_version in ("", self.fidelity.version)
-                group.fidelity = FIDELITY_MARKS[
-                    self.fidelity.standing(group.task) if applies else "no evidence"
-                ]
+                standing = self.fidelity.standing(group.task) if applies else "no evidence"
+                group.fidelity = FIDELITY_MARKS[standing]
 
     @property
     def groups(self) -> list[Group]:
@@ -89,7 +88,7 @@ def open_report(
 @lru_cache(maxsize=1)
 def _opened(
     tables: tuple[Path, ...],
-    _: object,
+    stamps: tuple[int, ...],  # only part of the cache's key
     baseline: str,
     fidelity: Path,
     replays: Location | None,

@@ -35,9 +35,8 @@ def mean_score(group: Group) -> Estimate:
 
 
 def lead_cell(ours: Group, theirs: Group, steps: int) -> Cell:
-    reach = ours.bounds[1] - ours.bounds[0]
     gap = difference(*(group.scale * group.scores_at(steps) for group in (ours, theirs)))
-    return estimate_cell(gap.within(-reach, reach), signed=True)
+    return estimate_cell(gap.within(*ours.lead_bounds), signed=True)
 
 
 def by_task_and_algorithm(groups: Sequence[Group], cell: Callable[[Group], Cell]) -> list[dict[str, Cell]]:
@@ -60,13 +59,7 @@ def mean_scores(groups: Sequence[Group]) -> Table:
         (*group.identity, group.steps, len(group.runs), len(group.absent), *mean_score(group))
         for group in groups
     ]
-    columns = [
-        *IDENTITY,
-        "steps",
-        "n",
-        "not_scored",
-        *(f"{name} ({unit})" for name in ("mean", "low", "high")),
-    ]
+    columns = [*IDENTITY, "steps", "n", "not_scored", f"mean ({unit})", f"low ({unit})", f"high ({unit})"]
     return Table(
         f"Final test {unit} ({groups[0].scope.label})",
         by_task_and_algorithm(groups, cell),
@@ -85,7 +78,7 @@ def effects(title: str, comparisons: Mapping[Group, Comparison]) -> Table:
         against = {"": pair.baseline.algorithm, "n": n, "m": m, "steps": pair.steps}
         rows.append(
             {
-                "Algorithm": Cell(group.label, settings_text(dict(group.changes))),
+                "Algorithm": Cell(group.label, settings_text(group.changes)),
                 "Task": task_cell(group),
                 "Against": Cell(
                     pair.baseline.label, f"n={n}, m={m}, {short(pair.steps)} steps", values=against

@@ -18,7 +18,7 @@ from emix.reporting.output import check_folder, write_folder
 from emix.reporting.provenance import provenance
 from emix.reporting.report import Report, open_report
 from emix.resources import project_file
-from emix.results.names import ALGORITHM_LABELS, DEFAULT_BASELINE, PROTOCOL_NOTES
+from emix.results.names import DEFAULT_BASELINE, PROTOCOL_NOTES, label_of
 
 # The notebook in reports/, and the page's name in the menu.
 ALWAYS = {
@@ -105,7 +105,7 @@ def lay_out(
         "scopes": list(report.scopes),
         "protocols": {name: text for name, text in PROTOCOL_NOTES.items() if name in protocols},
         "readings": {
-            ALGORITHM_LABELS.get(name, name): text
+            label_of(name): text
             for paper in papers()
             for name, text in paper.readings.items()
             if any(group.base == name for group in report.groups)

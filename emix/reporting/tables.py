@@ -9,6 +9,7 @@ from typing import Literal
 
 import pandas as pd
 
+from emix.results.spelling import escape
 from emix.stats.estimates import Estimate
 from emix.wording import interval, number
 
@@ -81,14 +82,11 @@ def estimate_cell(estimate: Estimate, digits: int = 1, signed: bool = False, mor
 
 def to_csv(frame: pd.DataFrame) -> str:
     safe = frame.map(_no_formula)
-    return safe.to_csv(index=False, header=[_no_formula(str(name)) for name in frame], lineterminator="\n")
+    return safe.to_csv(index=False, header=[escape(str(name)) for name in frame], lineterminator="\n")
 
 
 def _no_formula(value: object) -> object:
-    """A spreadsheet runs text that begins with one of = + - @, unless an apostrophe comes first."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-    )
+    return escape(value) if isinstance(value, str) else value
 
 
 def _as_cell(value: object) -> Cell:

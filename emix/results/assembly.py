@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from emix.errors import EmixError
-from emix.results.columns import COLUMNS, RUN, TEXT
+from emix.results.columns import COLUMNS, TEXT, VERSIONED_RUN
 from emix.results.rows import Rows
 from emix.results.spelling import is_rate
 
 RATE_TOLERANCE = 1e-6  # a mean in single precision can pass 1 by a hair
-IDENTITY = [*RUN, "version"]
 
 Locate = Callable[[int], str]
 
@@ -85,15 +84,15 @@ def _check_runs(table: pd.DataFrame, locate: Locate) -> None:
     facts = ["base", "changes", "status"]
     changed = np.zeros(len(table), np.bool_)
     changed[0] = True
-    for name in (*IDENTITY, *facts):
+    for name in (*VERSIONED_RUN, *facts):
         cells = _cells(table, name)
         changed[1:] |= cells[1:] != cells[:-1]
-    starts = table.loc[changed, [*IDENTITY, *facts]]
+    starts = table.loc[changed, [*VERSIONED_RUN, *facts]]
     runs = starts[~pd.Series(_keys(starts, starts.columns)).duplicated().to_numpy()]
-    clashes = runs[runs.duplicated(IDENTITY)]
+    clashes = runs[runs.duplicated(VERSIONED_RUN)]
     if len(clashes):
         second = clashes.iloc[0]
-        first = runs[(runs[IDENTITY] == second[IDENTITY]).all(axis=1)].iloc[0]
+        first = runs[(runs[VERSIONED_RUN] == second[VERSIONED_RUN]).all(axis=1)].iloc[0]
         fact = next(name for name in facts if first[name] != second[name])
         raise EmixError(
             f"{locate(second.name)}: {describe(second)} has the {fact} {second[fact]!r}, "
@@ -102,7 +101,7 @@ def _check_runs(table: pd.DataFrame, locate: Locate) -> None:
 
 
 def _without_repeats(table: pd.DataFrame, locate: Locate) -> pd.DataFrame:
-    columns = [*IDENTITY, "metric", "step"]
+    columns = [*VERSIONED_RUN, "metric", "step"]
     keys = _keys(table, columns)
     keys.sort()  # in place, where a hash table would take several times the memory
     if not (keys[1:] == keys[:-1]).any():

@@ -5,6 +5,7 @@ import re
 FORMAT = 1
 
 RUN = ["backend", "protocol", "task", "algorithm", "seed"]
+VERSIONED_RUN = [*RUN, "version"]  # what tells one run from another
 REQUIRED = [*RUN, "step", "metric", "value"]
 OPTIONAL = ["version", "base", "changes", "status", "run_settings"]
 COLUMNS = [*REQUIRED, *OPTIONAL]
@@ -23,9 +24,9 @@ _SPELLINGS = {
 
 
 def spellings(column: str) -> list[str]:
-    return [plain(column), *_SPELLINGS.get(column, [])]
+    return [simplified(column), *_SPELLINGS.get(column, [])]
 
 
-def plain(heading: str) -> str:
+def simplified(heading: str) -> str:
     """Reduce a heading to its lower-case letters and digits."""
     return re.sub(r"[\W_]", "", heading).lower()

@@ -10,7 +10,8 @@ import pandas as pd
 from emix.errors import EmixError, unknown_name
 from emix.files import replacing, write_json
 from emix.results.arrays import RunArrays, as_arrays
-from emix.results.assembly import IDENTITY, describe
+from emix.results.assembly import describe
+from emix.results.columns import VERSIONED_RUN
 from emix.results.comparisons import STEPS_TOLERANCE
 from emix.results.spelling import tidy
 
@@ -32,7 +33,7 @@ def select_finished(
     finished = table["status"] == "finished"
     if not finished.any():
         raise EmixError("There is no finished run to export.")
-    unfinished = table[~finished].drop_duplicates(IDENTITY)
+    unfinished = table[~finished].drop_duplicates(VERSIONED_RUN)
     return table[finished], [
         f"Left out {describe(run)}, which is unfinished." for _, run in unfinished.iterrows()
     ]

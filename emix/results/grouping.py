@@ -13,7 +13,7 @@ from emix.envs.smacv2.names import is_smacv2
 from emix.errors import EmixError, unknown_name
 from emix.results import names
 from emix.results.columns import COLUMNS, RUN
-from emix.results.groups import Absence, Group, Run, Scope
+from emix.results.groups import Absence, Group, Run, Scope, split
 from emix.results.manifest import Manifest, RunEntry, manifest_beside, table_in
 from emix.results.reading import read_tables
 from emix.results.spelling import tidy
@@ -51,7 +51,7 @@ class RunKey(NamedTuple):
 
 
 def read_groups(tables: Sequence[Path], at_step: int | None = None) -> tuple[list[Group], list[Manifest]]:
-    manifests = {path: manifest_beside(path) if path.is_file() else None for path in map(table_in, tables)}
+    manifests = {path: manifest_beside(path) for path in map(table_in, tables)}
     # The table of a study in which no run finished is only a header.
     with_rows = [
         path
@@ -71,7 +71,7 @@ def group_runs(
 
     `planned` adds the runs that have no rows. `at_step` scores any run as if it had ended there.
     """
-    logged = dict(_split(table))
+    logged = dict(_logged_runs(table))
     versioned = _with_versions(list(logged))
     found = {versioned[key]: curves for key, curves in logged.items()}
     won = {
@@ -138,7 +138,7 @@ def _spelt(run: RunEntry) -> tuple[str, ...]:
     return tuple(tidy(column, getattr(run, column)) for column in RUN[:4])
 
 
-def _split(table: pd.DataFrame) -> Iterator[tuple[RunKey, dict[str, Curve]]]:
+def _logged_runs(table: pd.DataFrame) -> Iterator[tuple[RunKey, dict[str, Curve]]]:
     """Yield each run with its curves."""
     metric_codes, metrics = pd.factorize(table["metric"])
     metric_names = list(metrics)
@@ -240,10 +240,7 @@ def _backend(key: RunKey) -> str:
 
 
 def _ordered(groups: list[Group]) -> list[Group]:
-    sharing = defaultdict(list)
-    for group in groups:
-        sharing[group.scope, group.task, group.algorithm].append(group)
-    for namesakes in sharing.values():
+    for namesakes in split(groups, lambda group: (group.scope, group.task, group.algorithm)).values():
         # One label for two sets of settings: keep them apart under longer names.
         for group in namesakes if len(namesakes) > 1 else ():
             if group.changes or group.base != group.algorithm:

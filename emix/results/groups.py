@@ -1,17 +1,19 @@
 """A results table, sorted into the groups of runs that may be pooled."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
+from typing import TypeVar
 
 import numpy as np
 
-from emix.results.names import ALGORITHM_LABELS, BACKEND_LABELS, WIN_RATE
+from emix.results.names import BACKEND_LABELS, WIN_RATE, label_of
 from emix.stats.curves import Curve, Floats, area_score, cut, final_score
 from emix.training.record import PROTOCOL_MARK
 
 IDENTITY = ["backend", "protocol", "version", "task", "algorithm"]
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, order=True)
@@ -67,7 +69,7 @@ class Group:
 
     @property
     def label(self) -> str:
-        return ALGORITHM_LABELS.get(self.algorithm, self.algorithm)
+        return label_of(self.algorithm)
 
     @property
     def env_version(self) -> str:
@@ -86,6 +88,11 @@ class Group:
     @property
     def bounds(self) -> tuple[float, float]:
         return (0.0, 100.0) if self.metric == WIN_RATE else (-inf, inf)
+
+    @property
+    def lead_bounds(self) -> tuple[float, float]:
+        least, most = self.bounds
+        return least - most, most - least
 
     @property
     def unit(self) -> str:
@@ -122,6 +129,9 @@ class Group:
             self._scores[horizon] = np.array([final_score(cut(curve, horizon)) for curve in self.curves()])
         return self._scores[horizon]
 
+    def scores_by_seed(self, horizon: int) -> dict[int, float]:
+        return {run.seed: score for run, score in zip(self.runs, self.scores_at(horizon), strict=True)}
+
     def areas_at(self, horizon: int) -> Floats:
         return np.array([area_score(cut(curve, horizon)) for curve in self.curves()])
 
@@ -144,33 +154,29 @@ def common_steps(groups: Sequence[Group]) -> int | None:
     return horizon if spanned else None
 
 
-def by_scope(groups: Iterable[Group]) -> dict[Scope, list[Group]]:
-    scopes: dict[Scope, list[Group]] = {}
+def split(groups: Iterable[Group], key: Callable[[Group], Key]) -> dict[Key, list[Group]]:
+    """Sort groups into lists by their key, keeping their order."""
+    lists: dict[Key, list[Group]] = {}
     for group in groups:
-        scopes.setdefault(group.scope, []).append(group)
-    return scopes
+        lists.setdefault(key(group), []).append(group)
+    return lists
+
+
+def by_scope(groups: Iterable[Group]) -> dict[Scope, list[Group]]:
+    return split(groups, lambda group: group.scope)
 
 
 def by_task(groups: Iterable[Group]) -> dict[str, list[Group]]:
-    tasks: dict[str, list[Group]] = {}
-    for group in groups:
-        tasks.setdefault(group.task, []).append(group)
-    return tasks
+    return split(groups, lambda group: group.task)
 
 
 def comparable(groups: Iterable[Group], each_task: bool = False) -> list[list[Group]]:
     """Split into lists that may share a table or a figure: of one scope and metric, and perhaps one task."""
-    lists: dict[tuple[Scope, str, str], list[Group]] = {}
-    for group in groups:
-        lists.setdefault((group.scope, group.metric, group.task * each_task), []).append(group)
-    return list(lists.values())
+    return list(split(groups, lambda group: (group.scope, group.metric, each_task and group.task)).values())
 
 
 def by_algorithm(groups: Iterable[Group]) -> dict[str, list[Group]]:
-    algorithms: dict[str, list[Group]] = {}
-    for group in sorted(groups, key=lambda group: group.rank):
-        algorithms.setdefault(group.algorithm, []).append(group)
-    return algorithms
+    return split(sorted(groups, key=lambda group: group.rank), lambda group: group.algorithm)
 
 
 def plain(groups: Iterable[Group], base: str) -> dict[str, Group]:

@@ -96,13 +96,13 @@ def table_in(path: Path) -> Path:
     return path / _table_name(path)
 
 
-def is_a_studys(table: Path) -> bool:
+def has_manifest(table: Path) -> bool:
     """Whether the manifest in the folder of `table` describes that table."""
     return _table_name(table.parent) == table.name
 
 
 def manifest_beside(table: Path) -> Manifest | None:
-    return read_manifest(table.with_name(MANIFEST_NAME)) if table.is_file() and is_a_studys(table) else None
+    return read_manifest(table.with_name(MANIFEST_NAME)) if table.is_file() and has_manifest(table) else None
 
 
 def _table_name(folder: Path) -> str:

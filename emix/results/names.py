@@ -20,6 +20,10 @@ PROTOCOL_NOTES = {
 }
 
 
+def label_of(algorithm: str) -> str:
+    return ALGORITHM_LABELS.get(algorithm, algorithm)
+
+
 def parse_changes(changes: str) -> dict[str, str]:
     return {key: value for key, _, value in (change.partition("=") for change in changes.split())}
 

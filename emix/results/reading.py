@@ -12,7 +12,7 @@ from emix.results.assembly import assemble
 from emix.results.columns import COLUMNS, FORMAT, OPTIONAL, REQUIRED, TEXT
 from emix.results.importing.delimited import read_csv
 from emix.results.importing.logged_run import Hints
-from emix.results.manifest import is_a_studys, table_in
+from emix.results.manifest import has_manifest, table_in
 from emix.results.rows import Rows, base_or_algorithm, categorical
 from emix.results.spelling import tidy, unescape
 from emix.results.table_files import MAX_ROWS, open_table
@@ -34,7 +34,7 @@ def read_tables(paths: Iterable[Path | str]) -> pd.DataFrame:
     each metric and step. A table that cannot promise as much raises `EmixError`.
     """
     files = [table_in(Path(path)) for path in paths]
-    readers = (_read_ours(path) if is_a_studys(path) else read_csv(path, Hints()) for path in files)
+    readers = (_read_ours(path) if has_manifest(path) else read_csv(path, Hints()) for path in files)
     return assemble([rows for reader in readers for rows in reader], files)
 
 

@@ -8,13 +8,13 @@ from emix.built_in import BUILT_IN
 from emix.envs.smacv2.names import SCENARIO
 from emix.envs.tasks import GRID_TASK, map_names
 from emix.errors import EmixError, unknown_name
-from emix.results.columns import OPTIONAL, plain
+from emix.results.columns import OPTIONAL, simplified
 
 MAX_NAME_LENGTH = 200
 MAX_CHANGES_LENGTH = 2000
 
 STATUSES = ("finished", "unfinished")
-_ALGORITHMS = {plain(name): name for name in BUILT_IN}
+_ALGORITHMS = {simplified(name): name for name in BUILT_IN}
 # What PyMARL, MAPPO's code, RLlib and Stable-Baselines3 call them.
 _OTHER_NAMES = {
     "test/win_rate": """test_battle_won_mean win_rate win_rates eval_win_rate success_rate
@@ -28,7 +28,7 @@ _OTHER_NAMES = {
     "train/episode_length": "ep_length_mean episode_len_mean env_runners/episode_len_mean",
 }
 _METRICS = {
-    plain(name): metric for metric, others in _OTHER_NAMES.items() for name in (metric, *others.split())
+    simplified(name): metric for metric, others in _OTHER_NAMES.items() for name in (metric, *others.split())
 }
 _PERCENT_UNIT = re.compile(r"[ _]*[(\[]?(in )?(%|(?<![a-z])(percent|pct))[)\]]?$", re.IGNORECASE)
 # A spreadsheet would run such a cell. One more leading quote keeps it text, and comes off on reading.
@@ -48,7 +48,7 @@ def is_rate(metric: str) -> bool:
 
 
 def is_known_metric(name: str) -> bool:
-    return plain(_PERCENT_UNIT.sub("", name.strip())) in _METRICS
+    return simplified(_PERCENT_UNIT.sub("", name.strip())) in _METRICS
 
 
 def says_percent(metric: str) -> bool:
@@ -75,7 +75,7 @@ def tidy(column: str, text: str) -> str:
             ours = re.fullmatch(GRID_TASK, folded) or SCENARIO.fullmatch(folded)
             return ours[0] if ours else _maps().get(folded, name)
         case "metric":
-            return _METRICS.get(plain(_PERCENT_UNIT.sub("", folded)), folded)
+            return _METRICS.get(simplified(_PERCENT_UNIT.sub("", folded)), folded)
         case "status":
             if name and folded not in STATUSES:
                 raise unknown_name("status", name, STATUSES)

@@ -78,7 +78,7 @@ def standardised_difference(x: Floats, y: Floats) -> float:
 
 
 def seeds_needed(effect: float) -> int | None:
-    """Return the seeds a side that give the U test 80% power at a standardised difference; None if too many.
+    """Return the seeds per algorithm for 80% power of the U test, given Cohen's d. None if too many.
 
     Guenther's (1981) size for the t test, divided by U's efficiency of 3/π on normal scores, plus one for the
     coarse steps of an exact test.

@@ -8,13 +8,13 @@ from scipy.stats import rankdata
 
 from emix.paper import orders, published
 from emix.paper.orders import EMIX_PAPER, MARGIN, SOURCES
-from emix.questions.matchups import match
+from emix.questions.matchups import match_wins
 from emix.reporting.canvas import GREY, canvas, colour_of, finish
 from emix.reporting.display import Element, conclusion, note
 from emix.reporting.score_tables import lead_cell, mean_score, steps_cell, task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell, number_cell
 from emix.results.groups import Group, by_scope, plain
-from emix.results.names import TRAIN_WIN_RATE, WIN_RATE, task_order
+from emix.results.names import TRAIN_WIN_RATE, task_order
 from emix.stats.curves import peak_scores
 from emix.wording import number
 
@@ -27,12 +27,10 @@ def summary(groups: Sequence[Group]) -> Element | None:
     pairs, correlation = orders.pairs(groups, EMIX_PAPER), orders.map_order(groups, EMIX_PAPER)
     if not pairs:
         return None
-    maps = f" The rank correlation of the maps' difficulty is {number(correlation, 2)}." * (
-        not isnan(correlation)
-    )
+    maps = f" The rank correlation of the maps' difficulty is {number(correlation, 2)}."
     return conclusion(
         f"Two algorithms on one map fall in the paper's order in {sum(pair.agrees for pair in pairs)} of "
-        f"{len(pairs)} cases ({groups[0].scope.label}).{maps}"
+        f"{len(pairs)} cases ({groups[0].scope.label}).{'' if isnan(correlation) else maps}"
     )
 
 
@@ -146,9 +144,7 @@ def across_scopes(groups: Sequence[Group]) -> Table:
     rows: dict[str, list[dict[str, object]]] = {}
     for scope, members in by_scope(groups).items():
         emix = plain(members, "emix")
-        for each in match(
-            emix, plain(members, "qmix"), [task for task in emix if emix[task].metric == WIN_RATE]
-        ):
+        for each in match_wins(emix, plain(members, "qmix"), list(emix)):
             rows.setdefault(each.ours.task, []).append(
                 {
                     "Map": task_cell(each.ours),
@@ -160,8 +156,5 @@ def across_scopes(groups: Sequence[Group]) -> Table:
                 }
             )
     shared = [row for alike in rows.values() if len(alike) > 1 for row in alike]
-    return Table(
-        "One map, two sources",
-        shared,
-        "Final test win rates, and their difference with Welch's 95% interval.",
-    )
+    explained = "Final test win rates, and their difference with Welch's 95% interval."
+    return Table("One map, two sources", shared, explained)

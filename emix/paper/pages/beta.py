@@ -154,14 +154,13 @@ def _path_figure(groups: list[Group]) -> Figure:
         steps, values = align(group.curves(BETA))
         label = f"{_method_label(group)} (n={len(values)})"
         bands.append(plots.Band(label, group.rank, steps, *np.quantile(values, [0.5, 0, 1], axis=0)))
-    drawing, axes = canvas(groups[0].task, "Training steps", "β")
+    drawing, axes = plots.steps_canvas(groups[0].task, "β")
     legend = plots.draw_bands(axes, bands)
     legend.append(
         (axes.axhline(PAPER_BETA, color=GREY, linestyle=":", linewidth=1), f"The paper's {PAPER_BETA}")
     )
     axes.set(ylim=(7e-4, 1.4), yscale="log")
     plots.plain_log_ticks(axes.yaxis)
-    plots.shorten_ticks(axes.xaxis)
     return finish(
         drawing, f"Line: median of n seeds. Band: lowest to highest. {plots.source(groups[0])}", legend
     )

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from emix.paper.health import MET
 from emix.reporting import plots
-from emix.reporting.canvas import canvas, finish
+from emix.reporting.canvas import finish
 from emix.reporting.score_tables import task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell
 from emix.results.groups import Group
@@ -47,24 +47,19 @@ def distance_figure(group: Group) -> Figure | None:
             bands.append(plots.Band(DISTANCES[metric], rank, steps, *lines))
     if not bands:
         return None
-    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "Distance (%)", left=0.75)
+    drawing, axes = plots.steps_canvas(f"{group.label} on {group.task}", "Distance (%)", left=0.75)
     legend = plots.draw_bands(axes, bands)
     axes.set_yscale("log")
     plots.plain_log_ticks(axes.yaxis)
-    plots.shorten_ticks(axes.xaxis)
     return finish(drawing, f"Line: median of seeds. Band: lowest to highest. {plots.source(group)}", legend)
 
 
 def surprise_met_table(groups: Sequence[Group]) -> Table:
     rows = [
-        {"Task": task_cell(group), "Algorithm": group.label, "Seeds": len(curves)}
-        | {
-            "Prediction error (RMSE)": estimate_cell(
-                mean_interval(np.array(list(map(final_score, curves)))), 4
-            )
-        }
+        {"Task": task_cell(group), "Algorithm": group.label, "Seeds": len(finals)}
+        | {"Prediction error (RMSE)": estimate_cell(mean_interval(np.array(finals)), 4)}
         for group in groups
-        if (curves := group.curves(MET))
+        if (finals := list(map(final_score, group.curves(MET))))
     ]
     note = "Mean over the last 10% of training, with its 95% t interval. Compare within a task only."
     return Table(f"Surprise met in tests ({groups[0].scope.label})", rows, note)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from emix.paper import health
 from emix.paper.beta_grid import BETA, grids
 from emix.reporting import plots
-from emix.reporting.canvas import FURTHER_COLOURS, GREY, canvas, colour_of, finish
+from emix.reporting.canvas import FURTHER_COLOURS, GREY, colour_of, finish
 from emix.reporting.display import Element, note
 from emix.reporting.score_tables import task_cell
 from emix.reporting.tables import Cell, Table, Tone
@@ -22,6 +22,7 @@ from emix.wording import counted, listed
 TONES: dict[health.Health, Tone] = {"runaway": "bad", "dead": "bad", "drifting": "unsure", "steady": "good"}
 LINES = {"runaway": ("#000000", "-"), "dead": ("#000000", "--"), "drifting": (FURTHER_COLOURS[3], "-")}
 SLIGHT_TERM = 0.001  # under a hundredth of the mean reward of a step in a won battle
+COLUMNS = {"V": health.VALUE, "E": health.ENERGY, "|E|": health.ENERGY_ABS, "Share alive": health.ALIVE}
 DECADES = (0.001, 0.01, 0.1, 1.0)
 
 
@@ -42,14 +43,9 @@ def warnings(groups: Sequence[Group]) -> list[Element]:
             "network, and the verdicts on small values of β compare runs that hardly differ."
         )
         found.append(note(slight, "unsure"))
-    if failed := [group for group in groups if has_failed(group)]:
-        runs = counted(sum(_states(group)["dead"] + _states(group)["runaway"] for group in failed), "run")
-        found.append(
-            note(
-                f"The surprise network died or ran away in {runs}, of {listed(g.label for g in failed)}.",
-                "bad",
-            )
-        )
+    if failed := [g.label for g in groups for run in _runs(g) if health.health_of(run) in health.FAILED]:
+        where = f"{counted(len(failed), 'run')}, of {listed(failed)}"
+        found.append(note(f"The surprise network died or ran away in {where}.", "bad"))
     return found
 
 
@@ -64,12 +60,11 @@ def energy_by_beta(groups: Sequence[Group]) -> list[Figure]:
             beta: group for beta, group in points.items() if beta in DECADES and group.curves(health.ENERGY)
         }
         if len(shown) > 1:
-            drawing, axes = canvas(task, "Training steps", "Energy ratio E by β", left=0.75)
+            drawing, axes = plots.steps_canvas(task, "Energy ratio E by β", left=0.75)
             bands = [
                 _band(f"β = {beta:g}", group.rank, group, health.ENERGY) for beta, group in shown.items()
             ]
             legend = plots.draw_bands(axes, bands)
-            plots.shorten_ticks(axes.xaxis)
             figures.append(finish(drawing, _mean_caption(list(shown.values())), legend))
     return figures
 
@@ -83,7 +78,7 @@ def _states(group: Group) -> Counter[health.Health]:
 
 
 def has_failed(group: Group) -> bool:
-    return not _states(group).keys().isdisjoint(("dead", "runaway"))
+    return not _states(group).keys().isdisjoint(health.FAILED)
 
 
 def health_table(groups: Sequence[Group]) -> Table:
@@ -106,19 +101,13 @@ def health_table(groups: Sequence[Group]) -> Table:
             "Algorithm": group.label,
             "Seeds": Cell(counts, lost, TONES[worst], values={state: states[state] for state in TONES}),
         }
-        metrics = {
-            "V": health.VALUE,
-            "E": health.ENERGY,
-            "|E|": health.ENERGY_ABS,
-            "Share alive": health.ALIVE,
-        }
-        rows.append(row | {name: ends(group, metric) for name, metric in metrics.items()})
+        rows.append(row | {name: ends(group, metric) for name, metric in COLUMNS.items()})
     explained = f"Means over the last 10% of training: the median seed, then lowest to highest. {health.RULE}"
     return Table(f"Surprise networks ({groups[0].scope.label})", rows, explained)
 
 
 def value_figure(group: Group) -> Figure:
-    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "Surprise value V")
+    drawing, axes = plots.steps_canvas(f"{group.label} on {group.task}", "Surprise value V")
     states, handles = _states(group), {}
     for run in _runs(group):
         state = health.health_of(run)
@@ -133,7 +122,6 @@ def value_figure(group: Group) -> Figure:
         plots.plain_log_ticks(axes.yaxis)
     # From zero, so that a dead network lies on the floor and a steady one looks flat.
     axes.axhline(0, color=GREY, linewidth=0.6, zorder=1)
-    plots.shorten_ticks(axes.xaxis)
     legend: plots.Legend = [(line, f"{state} (n={states[state]})") for state, line in handles.items()]
     return finish(drawing, f"One line per seed, no band: mean over agents. {plots.source(group)}", legend)
 
@@ -143,9 +131,8 @@ def energy_figure(group: Group) -> Figure | None:
     bands = [_band(label, rank, group, metric) for label, rank, metric in lines if group.curves(metric)]
     if not bands:
         return None
-    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "Energy ratio", left=0.75)
+    drawing, axes = plots.steps_canvas(f"{group.label} on {group.task}", "Energy ratio", left=0.75)
     legend = plots.draw_bands(axes, bands)
-    plots.shorten_ticks(axes.xaxis)
     return finish(drawing, _mean_caption([group]), legend)
 
 
@@ -154,7 +141,7 @@ def agents_figure(group: Group) -> Figure | None:
     agents = [agent for agent in (runs[0] if runs else ()) if all(agent in run for run in runs)]
     if not agents:
         return None
-    drawing, axes = canvas(f"{group.label} on {group.task}", "Training steps", "V of each agent")
+    drawing, axes = plots.steps_canvas(f"{group.label} on {group.task}", "V of each agent")
     legend: plots.Legend = []
     for agent, colour in zip(agents, sns.color_palette("viridis", len(agents)), strict=True):
         steps, values = align([run[agent] for run in runs])
@@ -162,7 +149,6 @@ def agents_figure(group: Group) -> Figure | None:
             steps, values.mean(axis=0), color=colour, linewidth=1.1, marker="o" * (len(steps) == 1)
         )
         legend.append((line, f"agent {agent}"))
-    plots.shorten_ticks(axes.xaxis)
     caption = (
         f"Line: mean of n={len(runs)} seeds, no band. Agents run from dark to light. {plots.source(group)}"
     )

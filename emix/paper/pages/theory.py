@@ -1,5 +1,7 @@
 """The numerical checks of the appendix, as tables and figures."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -41,19 +43,12 @@ def convergence_figures() -> list[Figure]:
     mdp, k, figures = tabular.random_mdp(0), PLOTTED_ITERATIONS, []
     states = len(mdp.rewards)
     for beta in checks.BETAS[:3]:
+        printed = partial(tabular.printed_bound, mdp, beta, k)
         lines = {
             "Error": (np.linalg.norm(tabular.errors(mdp, beta, k), axis=1), INK, "-"),
             "Corrected bound × √|S|": (tabular.corrected_bound(mdp, beta, k) * states**0.5, GREY, ":"),
-            "Eq. 33, constant ζ": (
-                tabular.printed_bound(mdp, beta, k, growing=False),
-                FURTHER_COLOURS[2],
-                "--",
-            ),
-            "Eq. 33, growing ζ": (
-                tabular.printed_bound(mdp, beta, k, growing=True),
-                FURTHER_COLOURS[4],
-                "-.",
-            ),
+            "Eq. 33, constant ζ": (printed(growing=False), FURTHER_COLOURS[2], "--"),
+            "Eq. 33, growing ζ": (printed(growing=True), FURTHER_COLOURS[4], "-."),
         }
         drawing, axes = canvas(f"β = {beta:g}", "Iteration k", "2-norm of the error")
         legend = [

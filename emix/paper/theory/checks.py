@@ -108,10 +108,7 @@ def product_of_sums() -> Check:
         f"With two agents, two steps and every V = 1, equation 21 has {left:.3f} and 22 has {right:.3f}."
     )
     return Check(
-        "Equation 22 follows from equation 21",
-        "Appendix C",
-        abs(left - right) < TOLERANCE,
-        evidence,
+        "Equation 22 follows from equation 21", "Appendix C", abs(left - right) < TOLERANCE, evidence
     )
 
 
@@ -180,12 +177,6 @@ def legendre_dual() -> Check:
 
 @cache
 def all_checks() -> list[Check]:
-    checks = (
-        contraction,
-        uniform_shift,
-        least_surprise,
-        soft_q_learning,
-        bellman_in_two_norm,
-        product_of_sums,
-    )
-    return [check() for check in (*checks, printed_bound, geometric_decay, legendre_dual)]
+    theorems = contraction, uniform_shift, least_surprise, soft_q_learning
+    appendices = bellman_in_two_norm, product_of_sums, printed_bound, geometric_decay, legendre_dual
+    return [check() for check in (*theorems, *appendices)]

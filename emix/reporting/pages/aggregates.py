@@ -54,11 +54,10 @@ class Aggregate:
             for name, found in self.estimates.items()
             if name != best and found["IQM"].high >= top.low
         ]
+        overlap = f" The interval overlaps that of {listed(close)}." if close else ""
         return conclusion(
             f"{self.title}: {self.pool.members[best][0].label} has the highest interquartile mean, "
-            f"{number(top.value, 2)} ({'95% interval ' * (top.low <= top.high)}{interval(top, 2)})."
-            + f" The interval overlaps that of {listed(close)}."
-            * bool(close)
+            f"{number(top.value, 2)} ({'95% interval ' * (top.low <= top.high)}{interval(top, 2)}).{overlap}"
         )
 
     def introduction(self) -> list[object]:

@@ -8,10 +8,9 @@ from emix.questions.answers import Answer
 from emix.questions.rule import Decision
 from emix.reporting.canvas import INK, PALETTE, canvas, finish
 from emix.reporting.display import Element
-from emix.reporting.plots import Legend
 from emix.reporting.report import Report
 from emix.reporting.tables import Cell, Table, Tone, estimate_cell, number_cell
-from emix.results.names import ALGORITHM_LABELS
+from emix.results.names import label_of
 from emix.stats.estimates import Estimate
 
 TONES: dict[Decision, Tone] = {
@@ -25,7 +24,7 @@ TONES: dict[Decision, Tone] = {
 def origin(report: Report) -> str:
     if report.results.questions or not report.answers:
         return ""
-    baseline = ALGORITHM_LABELS.get(report.baseline, report.baseline)
+    baseline = label_of(report.baseline)
     return f"These results name no question of their own, so each algorithm is set against {baseline}."
 
 
@@ -38,18 +37,12 @@ def picture(answer: Answer) -> Figure | None:
     """Draw the lead and its interval, against no lead and against the margin."""
     if answer.lead is None:
         return None
-    ours, theirs = (ALGORITHM_LABELS.get(name, name) for name in (answer.algorithm, answer.against))
-    drawing, axes = canvas(
-        f"Lead of {ours} over {theirs}", answer.unit.capitalize(), "", height=0.35, left=0.15
-    )
+    title = f"Lead of {label_of(answer.algorithm)} over {label_of(answer.against)}"
+    drawing, axes = canvas(title, answer.unit.capitalize(), "", height=0.35, left=0.15)
     ends = [answer.lead if end is None else end for end in (answer.low, answer.high)]
-    legend: Legend = [
-        (axes.axvline(0, color=INK, linewidth=0.9), "no lead"),
-        (
-            axes.axvline(answer.margin, color=PALETTE[0], linestyle="--", linewidth=1.1),
-            f"margin of {answer.margin:g}",
-        ),
-    ]
+    zero = axes.axvline(0, color=INK, linewidth=0.9)
+    margin = axes.axvline(answer.margin, color=PALETTE[0], linestyle="--", linewidth=1.1)
+    legend = [(zero, "no lead"), (margin, f"margin of {answer.margin:g}")]
     axes.plot(ends, [0, 0], color=PALETTE[2], linewidth=3, solid_capstyle="butt")
     axes.plot(answer.lead, 0, "o", color=PALETTE[2], markersize=8)
     axes.set_yticks([])

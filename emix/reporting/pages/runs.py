@@ -15,9 +15,8 @@ from emix.wording import counted, duration
 
 
 def summary(results: Results) -> list[object]:
-    scored, absent = (
-        sum(len(getattr(group, kind)) for group in results.groups) for kind in ("runs", "absent")
-    )
+    scored = sum(len(group.runs) for group in results.groups)
+    absent = sum(len(group.absent) for group in results.groups)
     seconds = sum(run.cpu_seconds or 0 for run in planned_runs(results))
     cost = f" Training took {duration(seconds)} of CPU time." if seconds else ""
     studies = [f"Study {each.study}. {each.description}" for each in results.manifests]
@@ -60,7 +59,7 @@ def inventory(results: Results) -> Table:
     rows = [
         {
             "Task": group.task,
-            "Algorithm": Cell(group.algorithm, settings_text(dict(group.changes))),
+            "Algorithm": Cell(group.algorithm, settings_text(group.changes)),
             "Source": Cell(group.scope.label, group.version and f"version {group.version}"),
             "Scored seeds": len(group.runs),
             "Steps": steps_cell(group.steps) if group.runs else None,

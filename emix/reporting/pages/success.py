@@ -23,13 +23,11 @@ def conclusions(groups: Sequence[Group], baseline: str) -> list[Element]:
         score, sign = ("win rate", "%") if first.metric == WIN_RATE else ("return", "")
         for pool in pools(members, baseline)[:1]:
             means = {
-                own[0].label: first.scale
-                * float(np.mean([g.scores_at(pool.scales[g.task].steps).mean() for g in own]))
+                own[0].label: float(np.mean([g.scores_at(pool.scales[g.task].steps).mean() for g in own]))
                 for own in pool.members.values()
             }
-            ranking = [
-                f"{name} {number(means[name])}{sign}" for name in sorted(means, key=lambda name: -means[name])
-            ]
+            best_first = sorted(means, key=lambda name: -means[name])
+            ranking = [f"{name} {number(first.scale * means[name])}{sign}" for name in best_first]
             where = f"over {counted(len(pool.scales), 'task')} ({first.scope.label})"
             found.append(conclusion(f"Mean final test {score} {where}: {listed(ranking, 12)}."))
     return found

@@ -59,10 +59,8 @@ def _smac_paper(document: object, path: Path) -> list[LoggedRun]:
     for task, algorithms in entries_of(document, str(path)):
         where = {"task": task} | ({"backend": "sc2"} if tidy("task", task) in map_names() else {})
         for algorithm, metrics in entries_of(algorithms, f"{path}, {task[:80]!r}"):
-            origin, curves = (
-                f"{path}, {f'{task}/{algorithm}'[:200]!r}",
-                dict[str, dict[str, dict[int, float]]](),
-            )
+            origin = f"{path}, {f'{task}/{algorithm}'[:200]!r}"
+            curves: dict[str, dict[str, dict[int, float]]] = {}
             for metric, named in entries_of(metrics, origin):
                 for name, pairs in entries_of(named, origin):
                     if curve := _pairs(pairs, f"{origin}, {name[:80]!r}"):
@@ -86,6 +84,5 @@ def _pairs(points: object, origin: str) -> dict[int, float]:
 
 def _number(value: object) -> object:
     """JSON has no NaN, so some writers put it, or all their numbers, in quotes."""
-    return (
-        value if not isinstance(value, str) or (exact := numbers.exact(value, ".")) is None else float(exact)
-    )
+    exact = numbers.exact(value, ".") if isinstance(value, str) else None
+    return value if exact is None else float(exact)

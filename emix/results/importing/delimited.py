@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from emix.errors import EmixError
-from emix.results.columns import COLUMNS, FORMAT, OPTIONAL, plain
+from emix.results.columns import COLUMNS, FORMAT, OPTIONAL, simplified
 from emix.results.importing import numbers
 from emix.results.importing.header import find_header
 from emix.results.importing.logged_run import Hints
@@ -136,14 +136,13 @@ class _Reader:
         columns["value"] = self._values(block, columns["metric"])
         records = np.tile(block.index.to_numpy(np.int32), len(header.values))
         measured = ~np.isnan(columns["value"])
-        if measured.all():
-            return Rows(columns, records, self.locate, "status" in header.places)
         if not header.spread:
             self._refuse(
                 block, ~measured, "the value is empty or not a number. Fill it in, or delete the row."
             )
-        columns = {name: cells[measured] for name, cells in columns.items()}
-        return Rows(columns, records[measured], self.locate, "status" in header.places)
+        if not measured.all():
+            columns, records = {name: cells[measured] for name, cells in columns.items()}, records[measured]
+        return Rows(columns, records, self.locate, "status" in header.places)
 
     def _values(self, block: pd.DataFrame, metric: pd.Categorical) -> NDArray[np.float64]:
         header = self.header
@@ -220,7 +219,7 @@ def _is_empty(cells: pd.Series) -> NDArray[np.bool_]:
 
 
 def _is_heading(cells: pd.Series, heading: str) -> NDArray[np.bool_]:
-    return _matching(cells, lambda text: plain(text) == plain(heading))
+    return _matching(cells, lambda text: simplified(text) == simplified(heading))
 
 
 def _column(labels: list[Any], codes: NDArray[np.intp]) -> Any:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from emix.errors import EmixError, unknown_name
-from emix.results.columns import COLUMNS, REQUIRED, plain, spellings
+from emix.results.columns import COLUMNS, REQUIRED, simplified, spellings
 from emix.results.importing import numbers
 from emix.results.importing.logged_run import Hints
 from emix.results.importing.wandb import wandb_chart
@@ -45,7 +45,7 @@ def find_header(lines: Sequence[str], path: Path, hints: Hints) -> Header:
         if column not in places:
             raise EmixError(f"{where}: {unknown_name('column', heading, filter(None, headings[:50]))}")
     for column, place in places.items():
-        if list(map(plain, headings)).count(plain(headings[place])) > 1:
+        if list(map(simplified, headings)).count(simplified(headings[place])) > 1:
             raise EmixError(f"{where}: two columns are called {column}. Delete or rename one.")
     missing = [column for column in REQUIRED if column not in {*places, *hints.labels, *hints.defaults}]
     others = [place for place, heading in enumerate(headings) if heading and place not in places.values()]
@@ -72,8 +72,8 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _places(headings: Sequence[str], hints: Hints) -> dict[str, int]:
-    found = {plain(heading): place for place, heading in enumerate(headings[:MAX_COLUMNS])}
-    named = {column: [plain(heading)] for column, heading in hints.headings.items()}
+    found = {simplified(heading): place for place, heading in enumerate(headings[:MAX_COLUMNS])}
+    named = {column: [simplified(heading)] for column, heading in hints.headings.items()}
     candidates = {
         column: [found[s] for s in named.get(column) or spellings(column) if s in found]
         for column in (*COLUMNS, "format")
@@ -122,7 +122,7 @@ def _spread(
             return of(column, numbered)
     if "metric" not in hints.labels and places:
         # RLlib logs hundreds of columns: times, lists, and numbers that are not finite.
-        is_rllibs = "trainingiteration" in map(plain, headings)
+        is_rllibs = "trainingiteration" in map(simplified, headings)
         known = [place for place in places if is_known_metric(headings[place])]
         if "metric" in missing or known:
             return of("metric", known if is_rllibs else places)
@@ -132,7 +132,7 @@ def _spread(
         return [], {}
     # One column holds that metric: the only one, or the one of that name.
     metric = tidy("metric", given)
-    places = [place for place in places if plain(headings[place]) not in CLOCKS]
+    places = [place for place in places if simplified(headings[place]) not in CLOCKS]
     places = [place for place in places if tidy("metric", headings[place]) == metric] or places
     return places if len(places) == 1 else [], {}
 

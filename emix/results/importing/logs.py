@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 
 from emix.errors import EmixError
 from emix.files import read_json
-from emix.results.assembly import IDENTITY, assemble, check_rates, describe
+from emix.results.assembly import assemble, check_rates, describe
+from emix.results.columns import VERSIONED_RUN
 from emix.results.importing.curve_files import read_array, read_json_runs
 from emix.results.importing.delimited import read_csv
 from emix.results.importing.events import read_events
@@ -29,6 +31,7 @@ from emix.wording import counted, listed
 DEFAULTS = {"backend": "unknown", "protocol": "imported", "seed": str(NO_SEED)}
 # A run that stops before this share of the longest run of its kind was cut short.
 FULL_LENGTH = 0.9
+SHARED_BY_SEEDS = [name for name in VERSIONED_RUN if name != "seed"]
 
 
 def import_logs(
@@ -64,14 +67,9 @@ def import_logs(
 
 
 def what_was_found(table: pd.DataFrame) -> Iterator[str]:
-    runs = (
-        table.groupby(IDENTITY, observed=True)
-        .agg(status=("status", "first"), last=("step", "max"))
-        .reset_index()
-    )
-    for (backend, protocol, version), source in runs.groupby(
-        ["backend", "protocol", "version"], observed=True
-    ):
+    runs = _ends_of(table.groupby(VERSIONED_RUN, observed=True))
+    sources = runs.groupby(["backend", "protocol", "version"], observed=True)
+    for (backend, protocol, version), source in sources:
         counts = ", ".join(f"{n} {status}" for status, n in source["status"].value_counts().items() if n)
         yield f"Runs of backend {f'{backend} {version}'.strip()}, protocol {protocol}: {counts}"
         for (task, algorithm), own in source.groupby(["task", "algorithm"], observed=True):
@@ -117,7 +115,7 @@ def _one_per_seed(runs: list[LoggedRun], notes: list[str]) -> list[LoggedRun]:
     """Keep the best attempt at each seed. Two attempts must never be spliced into one curve."""
     kept: dict[tuple[object, ...], LoggedRun] = {}
     for run in sorted(runs, key=lambda run: (run.labels["status"], -run.last_step)):
-        best = kept.setdefault(tuple(run.labels[name] for name in IDENTITY), run)
+        best = kept.setdefault(tuple(run.labels[name] for name in VERSIONED_RUN), run)
         if best.curves == run.curves:
             continue
         if run.labels["status"] == "finished":
@@ -128,14 +126,14 @@ def _one_per_seed(runs: list[LoggedRun], notes: list[str]) -> list[LoggedRun]:
         notes.append(
             f"{run.origin} is an unfinished attempt at the same run as {best.origin}, and is left out."
         )
-    return sorted(kept.values(), key=lambda run: [run.labels[name] for name in IDENTITY])
+    return sorted(kept.values(), key=lambda run: [run.labels[name] for name in VERSIONED_RUN])
 
 
 def _note_mixed_settings(runs: list[LoggedRun], notes: list[str]) -> None:
     groups = defaultdict(list)
     for run in runs:
         if run.settings:
-            groups[tuple(run.labels[name] for name in IDENTITY if name != "seed")].append(run)
+            groups[tuple(run.labels[name] for name in SHARED_BY_SEEDS)].append(run)
     for first, *others in groups.values():
         keys = {key for run in (first, *others) for key in run.settings}
         differing = [
@@ -167,19 +165,21 @@ def _note_what_cannot_be_scored(table: pd.DataFrame, notes: list[str]) -> None:
     ]
 
 
+def _ends_of(runs: DataFrameGroupBy) -> pd.DataFrame:
+    return runs.agg(status=("status", "first"), last=("step", "max")).reset_index()
+
+
 def _runs_in(piece: Rows) -> Iterator[tuple[object, ...]]:
-    rows = pd.DataFrame({name: piece.columns[name] for name in IDENTITY})
+    rows = pd.DataFrame({name: piece.columns[name] for name in VERSIONED_RUN})
     return rows.drop_duplicates().itertuples(index=False, name=None)
 
 
 def _mark_unfinished(table: pd.DataFrame, stated: set[tuple[object, ...]], notes: list[str]) -> None:
     """Mark each run that stops well before its fellows, unless its source has `stated` its status."""
-    groups = table.groupby(IDENTITY, observed=True)
-    runs = groups.agg(last=("step", "max"), status=("status", "first")).reset_index()
-    longest = runs.groupby([name for name in IDENTITY if name != "seed"], observed=True)["last"].transform(
-        "max"
-    )
-    known = np.array([run in stated for run in runs[IDENTITY].itertuples(index=False, name=None)])
+    groups = table.groupby(VERSIONED_RUN, observed=True)
+    runs = _ends_of(groups)
+    longest = runs.groupby(SHARED_BY_SEEDS, observed=True)["last"].transform("max")
+    known = np.array([run in stated for run in runs[VERSIONED_RUN].itertuples(index=False, name=None)])
     marked = (runs["status"] == "unfinished") | (~known & (runs["last"] < FULL_LENGTH * longest))
     for _, run in runs[marked].iterrows():
         notes.append(f"{describe(run)} stops at step {run['last']:,}. It is marked unfinished.")

@@ -16,9 +16,8 @@ from emix.training.record import RUN_FORMAT, results_version, why_untrained
 def read_run_folder(folder: Path, config: dict[str, Any]) -> LoggedRun:
     check_format(config, RUN_FORMAT, folder / "config.json")
     task = config["task"]
-    labels = {key: config.get(key) for key in ("backend", "protocol", "algorithm")} | {
-        "task": task.get("name")
-    }
+    labels = {key: config.get(key) for key in ("backend", "protocol", "algorithm")}
+    labels["task"] = task.get("name")
     for key, label in labels.items():
         if not isinstance(label, str):
             raise EmixError(f"{folder / 'config.json'} is damaged: it names no {key}.")

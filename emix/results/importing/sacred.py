@@ -39,11 +39,8 @@ def read_sacred(folder: Path, config: dict[str, Any], notes: list[str]) -> Logge
     env_args = config.get("env_args")
     env_args = env_args if isinstance(env_args, dict) else {}
     task = _task(env_args) or config.get("env")
-    for key, found in {
-        "name": config.get("name"),
-        "env": config.get("env"),
-        "env_args.map_name": task,
-    }.items():
+    required = {"name": config.get("name"), "env": config.get("env"), "env_args.map_name": task}
+    for key, found in required.items():
         if not isinstance(found, str):
             raise EmixError(
                 f"{folder / 'config.json'} is not a config of PyMARL or EPyMARL: it has no {key}."

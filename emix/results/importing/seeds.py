@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emix.errors import EmixError
-from emix.results.assembly import IDENTITY
+from emix.results.columns import VERSIONED_RUN
 from emix.results.importing.numbers import MAX_WHOLE
 from emix.results.importing.run_names import named_seed, run_and_metric, seeds_of
 from emix.results.rows import Rows
@@ -38,7 +38,7 @@ def assign_seeds(files: Mapping[Path, Sequence[Rows]], seed_is_given: bool, note
 def _refuse_splices(files: Mapping[Path, Sequence[Rows]], check_order: bool) -> None:
     """One run may go on from file to file, or be repeated in another. Curves that interleave are two runs."""
     curves: dict[object, list[tuple[Path, np.ndarray]]] = {}
-    key = [*IDENTITY, "metric"]
+    key = [*VERSIONED_RUN, "metric"]
     for path, pieces in files.items():
         frames = [pd.DataFrame({name: rows.columns[name] for name in (*key, "step")}) for rows in pieces]
         for curve, found in pd.concat(frames).groupby(key, observed=True)["step"] if frames else ():
