@@ -21,7 +21,7 @@ from emix.results.manifest import (
 from emix.schema import Record, check_format, parse
 from emix.study.published_policies import median_policies, write_policies
 from emix.study.runs import REPORTS
-from emix.training.folder import RunFolder
+from emix.training.folder import RunFolder, write_record
 from emix.training.record import Done
 
 FORMAT = 1
@@ -50,15 +50,15 @@ def publish(study_folder: Path, out: Path, policies_of: str | None = None) -> Ma
     if not _finished(manifest):
         raise EmixError(f"No run of {manifest.study} had finished when {table} was collected.")
     _refuse_loss(manifest, study_folder, out)
-    provenance = _provenance(manifest)
     report = open_report(study_folder)
+    policies = median_policies(manifest, report.results.groups, policies_of) if policies_of else {}
+    provenance = _provenance(manifest)
     answers, verdicts = [answer.record() for answer in report.results.answers()], verdicts_csv(report)
-    policies = median_policies(manifest, report.results.groups, policies_of) if policies_of else []
     command = f"emix report {shlex.quote(str(out))} --out {REPORTS / manifest.study}"
 
     # The manifest goes first: it marks the folder as ours, should this be cut short and repeated.
-    write_json(out / MANIFEST_NAME, manifest.model_copy(update={"command": command}).model_dump(mode="json"))
-    write_json(out / PROVENANCE_NAME, provenance.model_dump(mode="json"))
+    write_record(out / MANIFEST_NAME, manifest.model_copy(update={"command": command}))
+    write_record(out / PROVENANCE_NAME, provenance)
     write_json(out / ANSWERS_NAME, answers)
     if report.judgements:
         write_text(out / VERDICTS_NAME, verdicts)

@@ -1,77 +1,74 @@
 """The policies that a publication ships: for each side of a question, the median seed's on each task."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from emix.errors import unknown_name
+from emix.errors import EmixError, unknown_name
 from emix.files import replacing, write_text
+from emix.questions.progress import progress_of
 from emix.reporting.tables import to_csv
 from emix.results.groups import Group
-from emix.results.manifest import Manifest
-from emix.results.spelling import tidy
+from emix.results.manifest import Manifest, Question
 from emix.schema import check_name
 from emix.training.folder import RunFolder
 
 POLICIES_NAME = "policies"
 INDEX_NAME = "index.csv"
+INDEX_COLUMNS = ["folder", "backend", "seed", "metric", "score", "median", "seeds"]
 
 
-@dataclass(frozen=True)
-class Chosen:
+class Chosen(NamedTuple):
     group: Group
     seed: int
     score: float
     run: RunFolder
-    place: Path  # within the folder of policies
 
 
-def median_policies(manifest: Manifest, groups: Sequence[Group], question: str) -> list[Chosen]:
-    """Of the runs with weights, choose the nearest to the median. A tie goes to the lower seed."""
-    asked = [each for each in manifest.questions if each.name == question]
-    if not asked:
-        raise unknown_name("question", question, dict.fromkeys(each.name for each in manifest.questions))
-    cells = {
-        (each.backend, each.protocol, task, side)
-        for each in asked
-        for task in each.tasks
-        for side in (each.algorithm, each.against)
+def median_policies(manifest: Manifest, groups: Sequence[Group], question: str) -> dict[str, Chosen]:
+    """Return, by its place in the folder of policies, each run nearest to its median that has weights."""
+    if not manifest.questions:
+        raise EmixError(f"--policies names a question, and the study {manifest.study} has none.")
+    if question not in (names := [each.name for each in manifest.questions]):
+        raise unknown_name("question", question, names)
+    folders = {
+        (run.protocol, run.versions["environment"], run.task, run.algorithm, run.seed): run.folder
+        for run in manifest.runs
+        if run.status == "finished"
     }
-    by_name = {(g.scope.backend, g.scope.protocol, g.task, g.algorithm): g for g in groups if g.runs}
-    candidates: dict[Path, list[Chosen]] = {}
-    for entry in manifest.runs:
-        cell = entry.backend, entry.protocol, entry.task, entry.algorithm
-        group = by_name.get((*cell[:2], tidy("task", entry.task), tidy("algorithm", entry.algorithm)))
-        if cell in cells and group and entry.status == "finished" and _has_weights(RunFolder(entry.folder)):
-            scores = dict(zip((run.seed for run in group.runs), group.scores, strict=True))
-            place = Path(check_name(entry.task), check_name(entry.algorithm.replace(":", ".")))
-            found = Chosen(group, entry.seed, scores[entry.seed], RunFolder(entry.folder), place)
-            candidates.setdefault(place, []).append(found)
-    return [min(found, key=lambda each: (_from_median(each), each.seed)) for found in candidates.values()]
+    chosen = {}
+    for group in (g for each in manifest.questions if each.name == question for g in _sides(each, groups)):
+        for seed, score in _from_median_outwards(group):
+            run = RunFolder(folders[(*group.identity[1:], seed)])
+            if run.weights_file.is_file() and not run.fault_in_weights(run.finished()[1]):
+                place = f"{check_name(group.task)}/{check_name(group.algorithm.replace(':', '.'))}"
+                chosen[place] = Chosen(group, seed, score, run)
+                break
+    if not chosen:
+        raise EmixError(
+            f"No run of the question {question} has its weights here, so there is no policy to ship. "
+            "Leave out --policies, or train some of its runs."
+        )
+    return chosen
 
 
-def write_policies(chosen: Sequence[Chosen], publication: Path) -> None:
+def write_policies(chosen: dict[str, Chosen], publication: Path) -> None:
     """Each becomes a run folder without metrics, which `emix replay` and `load_policy` open."""
-    for each in chosen:
-        for path in (each.run.config_file, each.run.weights_file, each.run.done_file):
-            with replacing(publication / POLICIES_NAME / each.place / path.name) as scratch:
+    rows = []
+    for place, (group, seed, score, run) in chosen.items():
+        for path in (run.config_file, run.weights_file, run.done_file):
+            with replacing(publication / POLICIES_NAME / place / path.name) as scratch:
                 scratch.write_bytes(path.read_bytes())
-    rows = [
-        {
-            "folder": each.place.as_posix(),
-            "backend": each.group.scope.backend,
-            "seed": each.seed,
-            "metric": each.group.metric,
-            "score": round(each.score, 4),
-            "median": round(np.median(each.group.scores), 4),
-            "seeds": len(each.group.runs),
-        }
-        for each in chosen
-    ]
-    write_text(publication / POLICIES_NAME / INDEX_NAME, to_csv(pd.DataFrame(rows)))
+        median, seeds = round(np.median(group.scores), 4), len(group.runs)
+        rows.append((place, group.scope.backend, seed, group.metric, round(score, 4), median, seeds))
+    text = to_csv(pd.DataFrame(rows, columns=INDEX_COLUMNS))
+    # Policies that were shipped before, and not replaced now, stay listed.
+    index = publication / POLICIES_NAME / INDEX_NAME
+    earlier = index.read_text(errors="replace").splitlines()[1:] if index.exists() else []
+    write_text(index, text + "".join(f"{row}\n" for row in earlier if row.partition(",")[0] not in chosen))
 
 
 def shipped_weights(publication: Path) -> dict[str, Path]:
@@ -80,10 +77,19 @@ def shipped_weights(publication: Path) -> dict[str, Path]:
     return {run.weights_sha256(): run.weights_file for run in folders if run.weights_file.is_file()}
 
 
-def _has_weights(run: RunFolder) -> bool:
-    return run.weights_file.is_file() and not run.fault_in_weights(run.finished()[1])
+def _sides(question: Question, groups: Sequence[Group]) -> Iterator[Group]:
+    """After a search, the sides are the settings that it chose."""
+    labels = [question.algorithm, question.against]
+    if question.schedule:
+        labels = progress_of(question, question.schedule, groups).sides
+    for group in groups:
+        is_here = (group.scope.backend, group.scope.protocol) == (question.backend, question.protocol)
+        if is_here and group.runs and group.task in question.tasks and group.algorithm in labels:
+            yield group
 
 
-def _from_median(each: Chosen) -> float:
-    # Rounded, so that the two middle seeds of an even number tie.
-    return round(abs(each.score - float(np.median(each.group.scores))), 9)
+def _from_median_outwards(group: Group) -> list[tuple[int, float]]:
+    """Return each seed with its score. A tie, as of the middle two of an even number, goes to the lower."""
+    seeds, median = [run.seed for run in group.runs], np.median(group.scores)
+    scored = zip(seeds, group.scores, strict=True)
+    return sorted(scored, key=lambda pair: (round(abs(pair[1] - median), 9), pair[0]))
