@@ -14,21 +14,26 @@ def command(
     """Take a publication's finished runs into a study, so that they are not trained again."""
     from emix.errors import EmixError
     from emix.results.manifest import MANIFEST_NAME, read_manifest
-    from emix.study.plan import plan_study
+    from emix.study.params import read_params
+    from emix.study.plan import make_plan
     from emix.study.publication import read_provenance
-    from emix.study.restore import restore
-    from emix.wording import counted
+    from emix.study.restore import first_mismatch, restore
+    from emix.wording import counted, listed
 
     read_provenance(publication)  # refuses any other folder by name
-    plan = plan_study(study or read_manifest(publication / MANIFEST_NAME).study)
-    counts = restore(plan, publication)
-    if not counts["restored"] + counts["here"]:
+    params, name = read_params(), study or read_manifest(publication / MANIFEST_NAME).study
+    if not study and name not in params.studies:
         raise EmixError(
-            f"{publication} has no run of the study {plan.study}. To be the same, two runs need the same "
-            "task, algorithm, seed and settings, and the same versions of the protocol and the simulator."
+            f"{publication} is of the study {name}, and params.yaml has only {listed(params.studies)}. "
+            "Name the one that needs the runs with --study."
         )
-    typer.echo(f"Restored {counted(counts['restored'], 'run')} of the study {plan.study}.")
+    plan = make_plan(params, name)
+    counts, mismatch = restore(plan, publication), first_mismatch(plan, publication)
+    if not counts["restored"] + counts["here"]:
+        cause = mismatch or "They share no algorithm, task and seed."
+        raise EmixError(f"{publication} has no run of the study {name}. {cause}")
+    typer.echo(f"Restored {counted(counts['restored'], 'run')} of the study {name}.")
     if counts["here"]:
-        typer.echo(f"Left as found, since begun here: {counted(counts['here'], 'run')}.")
+        typer.echo(f"Left as found, since already here: {counted(counts['here'], 'run')}.")
     if counts["unwanted"]:
-        typer.echo(f"Not in the study: {counted(counts['unwanted'], 'published run')}.")
+        typer.echo(f"Not in the study: {counted(counts['unwanted'], 'published run')}. {mismatch}".strip())

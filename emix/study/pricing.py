@@ -34,8 +34,8 @@ def _questions(follower: Follower) -> list[str]:
                 least, most = least + runs[: schedule.looks[0]], most + runs
         lines.append(f"{text}.")
     for which, more in (("At least", least), ("At most", most)) if most else ():
-        costs = costs_of(plan.with_runs(more))
-        seconds = [cost.cpu_seconds for folder, cost in costs.items() if not (folder / "done.json").exists()]
+        costs = costs_of(grown := plan.with_runs(more))
+        seconds = [costs[run.folder].cpu_seconds for run in grown.jobs if run.is_to_train]
         lines.append(
             f"{which}: {counted(len(seconds), 'run')} to train, {sum(seconds) / 3600:,.2f} CPU-hours."
         )
@@ -45,7 +45,7 @@ def _questions(follower: Follower) -> list[str]:
 def _runs(plan: Plan, cores: int) -> str:
     costs = costs_of(plan)
     status = Status.read(plan, costs)
-    to_train = [costs[run.folder] for run, state in status.runs if not state.done]
+    to_train = [costs[run.folder] for run in plan.jobs if run.is_to_train]
 
     # A run that several parts ask for counts in the first.
     parts: dict[str, list] = {}

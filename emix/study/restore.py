@@ -15,12 +15,13 @@ from typing import cast
 
 from emix.errors import EmixError
 from emix.results.manifest import MANIFEST_NAME, RunEntry, read_manifest, table_in
+from emix.study.manifest import planned_manifest
 from emix.study.publication import PROVENANCE_NAME, read_provenance
 from emix.study.published_policies import shipped_weights
 from emix.study.published_run import PublishedRows
 from emix.study.runs import PUBLISHED, Plan, PlannedRun
 from emix.training.folder import RunFolder, write_record
-from emix.training.record import DIVERGED, Failure
+from emix.training.record import DIVERGED, Failure, differences
 from emix.training.restored import mark_restored
 from emix.wording import counted
 
@@ -52,6 +53,21 @@ def restore(plan: Plan, publication: Path) -> Counter[str]:
                     shutil.copyfile(weights[done.weights_sha256], folder.weights_file)
         counts["restored"] += 1
     return counts
+
+
+def first_mismatch(plan: Plan, publication: Path) -> str:
+    """Say why a planned run is not the published one of its algorithm, task and seed, if there is such."""
+    ended = _ended_runs(publication)
+    namesakes = {(run.algorithm, run.task, run.seed): run for run in ended.values()}
+    for ours in planned_manifest(plan).runs:
+        if ours.folder not in ended and (theirs := namesakes.get((ours.algorithm, ours.task, ours.seed))):
+            before, now = (
+                run.model_dump(include={"backend", "protocol", "base"}) | run.settings
+                for run in (theirs, ours)
+            )
+            cause = next(differences(before, now), "its code, or the task's, has changed")
+            return f"{ours.algorithm} on {ours.task} is not as published: {cause}."
+    return ""
 
 
 def offers(study: str, runs: Iterable[PlannedRun]) -> list[str]:

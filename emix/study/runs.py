@@ -8,8 +8,10 @@ from typing import Any
 
 from emix.results.manifest import Question
 from emix.study.params import Fidelity
+from emix.training.folder import RunFolder
 from emix.training.identity import RUNS, run_path
 from emix.training.record import RunConfig
+from emix.training.restored import MARK_NAME
 
 RESULTS = RUNS.parent
 LOGS = RESULTS / "logs"
@@ -38,6 +40,15 @@ class PlannedRun:
     @property
     def log(self) -> Path:
         return log_of(self.folder)
+
+    @property
+    def is_to_train(self) -> bool:
+        return not (RunFolder(self.folder).done_file.exists() or self.diverged_elsewhere)
+
+    @property
+    def diverged_elsewhere(self) -> bool:
+        """A failure here is tried again. One that was restored from a publication is a result, and stays."""
+        return (self.folder / MARK_NAME).exists() and RunFolder(self.folder).failure_file.exists()
 
     @property
     def source(self) -> tuple[str, str]:

@@ -61,9 +61,7 @@ class Session:
             self.follower = following.Follower(self.plan).advance()
             self.plan = self.follower.plan
         self.costs = costs_of(self.plan)
-        self.unfinished = {
-            run.folder: run for run in self.plan.jobs if not (run.folder / "done.json").exists()
-        }
+        self.unfinished = {run.folder: run for run in self.plan.jobs if run.is_to_train}
         #: The runs that the table waits for. A partial study waits for none that is still to train.
         self.runs = {
             _name(run): run for run in self.plan.jobs if not (self.partial and run.folder in self.unfinished)
@@ -253,7 +251,7 @@ def link_package() -> None:
 
 
 def done_files(runs: Iterable[PlannedRun]) -> list[str]:
-    return [f"{run.folder}/done.json" for run in runs]
+    return [f"{run.folder}/done.json" for run in runs if not run.diverged_elsewhere]
 
 
 def _can_play(run: PlannedRun) -> bool:

@@ -26,7 +26,7 @@ class Sharing:
         kinds = defaultdict(list)
         for run in runs:
             is_new = run.folder not in self._carried and run.folder not in self._other_seeds
-            if is_new and _may_share(run, costs[run.folder]) and not (run.folder / "done.json").exists():
+            if is_new and _may_share(run, costs[run.folder]) and run.is_to_train:
                 kinds[run.with_seed(0).folder].append(run)
         for first, *others in kinds.values():
             self._other_seeds[first.folder] = [run.config.seed for run in others]

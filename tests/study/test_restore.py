@@ -22,11 +22,12 @@ from emix.study.plan import plan_study
 from emix.study.publication import publish
 from emix.study.restore import restore
 from emix.study.run_state import state_of
+from emix.study.session import Session, done_files
 from emix.training.folder import RunFolder, write_record
 from emix.training.record import DIVERGED, Failure
 from emix.training.run import train
 from tests.study.support import PREY, document, finish, part, plan
-from tests.study.test_questions import BOTH, asking, noisy, pursue
+from tests.study.test_questions import BOTH, TUNE, asking, noisy, pursue
 from tests.training.support import TINY, spoil
 
 STUDY, OUT = Path("results/studies/mine"), Path("published/mine")
@@ -99,7 +100,7 @@ def test_a_run_begun_here_is_left_as_it_is(emix_command, study):
     finish(study.runs[0], score=123)
     write_record(RunFolder(study.runs[1].folder).config_file, study.runs[1].config)
     before = [files_in(run.folder) for run in study.runs[:2]]
-    assert "since begun here: 2 runs" in emix_command("restore", OUT)[1]
+    assert "since already here: 2 runs" in emix_command("restore", OUT)[1]
     assert [files_in(run.folder) for run in study.runs[:2]] == before
 
 
@@ -128,6 +129,51 @@ def test_policies_of_an_unknown_question_are_refused_before_anything_is_written(
     assert (status, "question" in said, Path("again").exists()) == (1, True, False)
 
 
+def with_weights(runs):
+    for run in runs:
+        RunFolder(run.folder).weights_file.write_text(run.title)
+
+
+def shipped_titles():
+    """Return what `with_weights` wrote, for each policy that the index lists."""
+    places = pd.read_csv(OUT / "policies/index.csv")["folder"]
+    return sorted(RunFolder(OUT / "policies" / place).weights_file.read_text() for place in places)
+
+
+def test_after_a_search_the_policies_are_those_of_the_chosen_settings():
+    def score(run):
+        return run.config.seed % 900 + 10 * (run.base == "vdn" and run.config.settings["lr"] == 0.001)
+
+    study = asking(tasks=[PREY], tune=TUNE)
+    with_weights(pursue(study, score)[0])
+    publish(Path("out"), OUT, "q")
+    assert shipped_titles() == [f"qmix on {PREY}, seed 3", f"vdn_lr_0.001 on {PREY}, seed 3"]
+
+
+def test_policies_are_shipped_for_a_pettingzoo_task():
+    study = asking(part(BOTH, ["pettingzoo:tests.zoo.relay"], set={"task.episode_limit": 3}), seeds=2)
+    for run in study.runs:
+        finish(run, run.config.seed, version="pettingzoo-1")
+    with_weights(study.runs)
+    collected(study)
+    publish(STUDY, OUT, "q")
+    assert shipped_titles() == ["qmix on relay, seed 1", "vdn on relay, seed 1"]
+
+
+def test_the_index_still_lists_the_policies_of_an_earlier_question():
+    study = plan(part([*BOTH, "iql"]), questions=ASKED | {"r": {"algorithm": "iql", "against": "qmix"}})
+    for run in study.runs:
+        finish(run)
+    collected(study)
+    with pytest.raises(EmixError, match="No run of the question q has its weights"):
+        publish(STUDY, OUT, "q")
+    assert not OUT.exists()
+    with_weights(study.runs)
+    for question in ("q", "r"):
+        publish(STUDY, OUT, question)
+    assert shipped_titles() == [f"{name} on {PREY}, seed 1" for name in ("iql", "qmix", "vdn")]
+
+
 def test_a_question_carries_on_to_the_same_answer():
     study = asking(part(BOTH), max_seeds=25, margin=0.5)
     runs, answer = pursue(study, noisy(1))
@@ -140,8 +186,9 @@ def test_a_question_carries_on_to_the_same_answer():
     assert pursue(study, noisy(1)) == (runs, answer)
 
 
-def test_a_diverged_run_stays_diverged():
-    study = plan(part(seeds=3))
+def test_a_diverged_run_stays_diverged_and_is_not_trained_again():
+    Path("params.yaml").write_text(yaml.safe_dump(document(part(seeds=3))))
+    study = plan_study()
     finish(study.runs[0])
     for run, reason in zip(study.runs[1:], [f"{DIVERGED} at step 9.", "The disk is full."], strict=True):
         write_record(RunFolder(run.folder).failure_file, Failure(step=9, reason=reason))
@@ -154,12 +201,22 @@ def test_a_diverged_run_stays_diverged():
         f"{DIVERGED} at step 9.",
         "Not started.",
     ]
+    session = Session({})
+    assert session.to_train == [study.runs[2]]
+    assert done_files(session.runs.values()) == [f"{run.folder}/done.json" for run in study.runs[::2]]
 
 
 def test_runs_with_other_settings_are_not_taken(emix_command, study):
     Path("params.yaml").write_text(Path("params.yaml").read_text().replace("steps: 600", "steps: 700"))
     status, said = emix_command("restore", OUT)
     assert (status, "has no run of the study mine" in said, Path("results").exists()) == (1, True, False)
+    assert f"vdn on {PREY} is not as published: steps was 600, is now 700." in said
+
+
+def test_a_project_without_the_published_study_is_told_to_name_its_own(emix_command, study):
+    Path("params.yaml").write_text(Path("params.yaml").read_text().replace("mine", "other"))
+    assert "with --study" in emix_command("restore", OUT)[1]
+    assert "Restored 6 runs of the study other" in emix_command("restore", OUT, "--study=other")[1]
 
 
 def test_a_folder_that_is_no_publication_is_refused(emix_command, study):
