@@ -100,10 +100,16 @@ class Results:
         return [answer_or_reason(question, self._of_study(question)) for question in self.questions]
 
     def _of_study(self, question: Question) -> list[Group]:
-        """Leave out what another study ran in another version of the same task."""
-        (manifest, *_) = (each for each in self.manifests if question in each.questions)
+        """Leave out what another study or table holds in another version of the same task."""
+        manifest = next(each for each in self.manifests if question in each.questions)
         versions = {(run.task, run.versions.get("environment")) for run in manifest.runs}
-        return [g for g in self.groups if len(self.manifests) == 1 or (g.task, g.version) in versions]
+        versioned = {task for task, version in versions if version}
+        return [
+            group
+            for group in self.groups
+            if (group.task, group.version) in versions
+            or (len(self.manifests) == 1 and group.task not in versioned)
+        ]
 
     @cached_property
     def _searched(self) -> set[str]:

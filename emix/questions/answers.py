@@ -123,6 +123,8 @@ def _by_schedule(blank: Answer, question: Question, schedule: Schedule, groups: 
         remarks.append(
             f"It waits for the runs of {f'look {look.number} of {total}' if look else 'its search'}."
         )
+    elif lost := [task for task in question.tasks if all(m.ours.task != task for m in progress.matchups)]:
+        remarks.append(f"On {listed(lost)}, every run of one side diverged, so no seeds are added.")
     search = {label: score if score > -inf else None for label, score in progress.search_scores.items()}
     blank = replace(blank, looks=total, search=search, remarks=remarks)
     if not look or not look.seen or not look.seen.fewest_seeds:

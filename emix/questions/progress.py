@@ -56,7 +56,10 @@ def progress_of(question: Question, schedule: Schedule, groups: Sequence[Group])
     if len(progress.matchups) == len(question.tasks):
         progress.look = follow(schedule, question.margin, _in_order(progress.matchups, schedule.seeds))
     else:
-        progress.look = Look(1, first_seeds(schedule), True, None)
+        # Some side has no score on some task: not yet, or because all its runs there diverged.
+        first = set(schedule.seeds[: schedule.looks[0]])
+        is_waiting = any(first - _ended(found.get(key)) for key in product(sides, question.tasks))
+        progress.look = Look(1, first_seeds(schedule), is_waiting, None)
     for side, counts in zip(sides, progress.look.seeds, strict=True):
         for task, count in zip(question.tasks, counts, strict=True):
             progress.wanted += [Wanted(side, task, seed) for seed in schedule.seeds[:count]]

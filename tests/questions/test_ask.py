@@ -12,6 +12,7 @@ from scipy import stats
 
 import emix
 from emix.questions import papers
+from emix.results.manifest import Question, Schedule
 from emix.results.writing import write_table
 from tests.results.made_up import NOISE, STEPS, flat, results_of, run_rows, write_study
 
@@ -136,6 +137,31 @@ def test_two_studies_that_mean_different_things_are_not_mixed(tmp_path):
         emix.load_results(tmp_path / "a", tmp_path / "b").ask("mine", "qmix")
     with pytest.raises(emix.EmixError, match="Set steps alike"):
         emix.load_results(tmp_path / "a", tmp_path / "c")
+
+
+def scheduled():
+    schedule = Schedule(seeds=list(range(1, 11)), looks=[5, 10], seconds=[1])
+    where = {"backend": "sim", "protocol": "fast", "tasks": ["3m"]}
+    return Question(algorithm="mine", against="qmix", schedule=schedule, **where)
+
+
+def test_a_table_of_another_version_does_not_answer_a_studys_question(tmp_path):
+    write_study(tmp_path, two(0.1).assign(version="battle-2"), questions=[scheduled()])
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"torch"', '"environment":"battle-2","torch"'))
+    write_table(two(-0.1).assign(version="battle-3"), tmp_path / "other.csv")
+    (found,) = emix.load_results(tmp_path, tmp_path / "other.csv").answers()
+    assert (found.answer, found.lead) == ("ahead", pytest.approx(10))
+
+
+@pytest.mark.parametrize(("diverged", "remark"), [(4, "It waits for"), (5, "every run of one side diverged")])
+def test_a_question_waits_only_for_runs_that_have_not_ended(tmp_path, diverged, remark):
+    failed = [("3m", "mine", seed) for seed in range(1, diverged + 1)]
+    write_study(tmp_path, flat("3m", "qmix", 0.5 + NOISE), failed, [scheduled()])
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace("the loss is", "Training diverged at step 5: it is"))
+    (found,) = emix.load_results(tmp_path).answers()
+    assert found.answer == "undecided" and [remark in each for each in found.remarks] == [True]
 
 
 def test_at_a_step_unfinished_runs_are_scored_and_budgets_may_differ(tmp_path):
