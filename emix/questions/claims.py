@@ -89,6 +89,11 @@ def lead(
     return [Quantity(label, found.interval, groups_in(used), doubt, allowing_for_failures=wider)]
 
 
+def level_for(quantities: Sequence[Quantity]) -> float:
+    """Split the error among the quantities, and among the looks that a question took at their runs."""
+    return level_of_each(len(quantities) * max(group.looks for group in _groups_behind(quantities)), ERROR)
+
+
 def verdict_of(estimate: Estimate, claim: Claim) -> Verdict:
     if claim.above < estimate.low and estimate.high < claim.below:
         return "supported"
@@ -107,7 +112,7 @@ def judge(
     sound = measure([group for group in groups if len(group.runs) >= MIN_SEEDS])
     quantities = sound or every
     used = _groups_behind(quantities)
-    level = level_of_each(len(quantities) * max(group.looks for group in used), ERROR)
+    level = level_for(quantities)
     judged = [(quantity, _interval(quantity, claim, level)) for quantity in quantities]
     quantity, estimate = min(judged, key=lambda pair: _favour(claim, pair[1]))
     verdict = verdict_of(estimate, claim)

@@ -1,7 +1,8 @@
 import numpy as np
 
 from emix.paper.beta_grid import grids, held_out_choice, judge_grid
-from tests.results.made_up import STEPS, flat, groups_of
+from emix.paper.pages import beta
+from tests.results.made_up import NOISE, STEPS, flat, groups_of
 
 
 def test_a_lucky_seed_cannot_choose_its_own_beta():
@@ -27,9 +28,17 @@ def test_plain_emix_is_one_point_of_the_grid_and_other_variants_are_none():
         "emix lr=1",
     ]
     points = grids(groups_of(*(flat("3m", name, [0.5, 0.6]) for name in names)))["3m"]
-    assert {beta: len(group.runs) for beta, group in points.items()} == {0.01: 2, 1: 2}
+    assert {value: len(group.runs) for value, group in points.items()} == {0.01: 2, 1: 2}
 
 
 def test_one_seed_cannot_both_choose_and_judge():
     groups = groups_of(flat("3m", "emix", [0.5]), flat("3m", "emix beta=1", [0.6]))
     assert judge_grid(grids(groups)["3m"], STEPS[-1]) is None
+
+
+def test_the_summary_allows_for_the_looks_of_a_question():
+    # Welch's t is 4 on 8 degrees of freedom. One look at 99% needs 3.36, and five need 4.50.
+    groups = groups_of(flat("3m", "emix", 0.5 + NOISE), flat("3m", "emix beta=1", 0.46 + NOISE))
+    assert "β = 1 is 4.0 points worse" in beta.summary(groups).text
+    groups[0].looks = 5
+    assert "none is shown" in beta.summary(groups).text

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from emix.paper.beta_grid import BETA, beta_of, grids, judge_grid, method_of
 from emix.paper.evidence import lead_of_paper_beta, lead_of_tuning
 from emix.paper.variants import PAPER_BETA
-from emix.questions.rule import ERROR
+from emix.questions.claims import level_for
 from emix.reporting import plots
 from emix.reporting.canvas import GREY, canvas, colour_of, finish
 from emix.reporting.display import Element, conclusion
@@ -18,7 +18,7 @@ from emix.reporting.tables import Table, estimate_cell
 from emix.results.groups import Group, by_task, common_steps, plain
 from emix.results.names import METRIC_LABELS, WIN_RATE
 from emix.stats.curves import align
-from emix.stats.looks import MIN_SEEDS, level_of_each
+from emix.stats.looks import MIN_SEEDS
 from emix.wording import counted, listed, short, span
 
 EMIX_RANK = 0
@@ -33,7 +33,7 @@ def summary(groups: Sequence[Group]) -> Element | None:
         leads |= {f"{name} {each.label}".strip(): (1, each) for each in lead_of_tuning(sound, method)}
     if not leads:
         return None
-    level, found = level_of_each(len(leads), ERROR), []
+    level, found = level_for([each for _, each in leads.values()]), []
     for name, (sign, each) in leads.items():
         value, low, high = each.at_level(level)
         if low > 0 or high < 0:
