@@ -23,7 +23,7 @@ def provenance(results: Results, command: str) -> dict[str, str]:
     for run in runs:
         for package in run.versions.keys() - NOT_PACKAGES:
             versions[package].add(run.versions[package])
-    times = [run.cpu_seconds for run in runs if run.cpu_seconds is not None]
+    times = cpu_times(results)
     seeds = sorted({run.seed for group in results.groups for run in group.runs})
     more = f" and {len(seeds) - MAX_SEEDS_LISTED:,} more" if len(seeds) > MAX_SEEDS_LISTED else ""
     trained_with = [f"{name} {'/'.join(sorted(found))}" for name, found in sorted(versions.items())]
@@ -43,11 +43,14 @@ def provenance(results: Results, command: str) -> dict[str, str]:
 
 def planned_runs(results: Results) -> list[RunEntry]:
     """Return each run of the manifests once, though several studies may share it."""
-    return list(
-        {
-            (run.folder, run.algorithm, run.task, run.seed): run for m in results.manifests for run in m.runs
-        }.values()
-    )
+    runs = (run for manifest in results.manifests for run in manifest.runs)
+    return list({(run.folder, run.algorithm, run.task, run.seed): run for run in runs}.values())
+
+
+def cpu_times(results: Results) -> list[float]:
+    """Return the seconds of each run that was trained, once, though a study may list it under two names."""
+    times = {run.folder: run.cpu_seconds for run in planned_runs(results) if run.cpu_seconds is not None}
+    return list(times.values())
 
 
 def shared_settings(runs: Sequence[RunEntry]) -> dict[str, object]:

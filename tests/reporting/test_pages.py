@@ -15,7 +15,8 @@ from emix.envs.battle.version import VERSION
 from emix.fidelity.record import TITLES, Fidelity
 from emix.reporting import plots
 from emix.reporting.latex import escape_latex
-from emix.reporting.pages.runs import command_of
+from emix.reporting.pages.runs import command_of, summary
+from emix.reporting.provenance import provenance
 from emix.reporting.report import Report
 from emix.reporting.score_tables import mean_scores
 from emix.reporting.tables import to_csv
@@ -157,6 +158,15 @@ def test_a_runs_command_resolves_to_that_run():
     )
     again = resolve_run(algorithm, task, seed=7, protocol="fast", overrides=parse_assignments(options[7::2]))
     assert again == study.runs[0].config
+
+
+def test_a_run_listed_under_two_names_costs_its_time_once(tmp_path):
+    write_study(tmp_path, pd.concat(flat("3m", name, [0.5]) for name in ("emix", "emix beta=0.01", "qmix")))
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(manifest.read_text().replace("runs/1", "runs/0"))
+    results = load_results(tmp_path)
+    assert provenance(results, "")["CPU time"] == "18 s for 2 runs"
+    assert "Training took 18 s" in summary(results)[0].text
 
 
 def test_variants_stand_on_their_own_pages_and_a_dead_network_on_the_first(render):

@@ -106,11 +106,13 @@ def write_study(folder, table, failed=(), questions=(), settings=None):
     write_table(table, path)
     keys = table[["backend", "protocol", "task", "algorithm", "base", "changes", "seed"]].drop_duplicates()
     shared = {
-        "folder": "runs",
         "settings": settings or {"lr": 0.002},
         "versions": {"torch": "2.13", "code": "21a18de7"},
     }
-    runs = [RunEntry(**key, **shared, status="finished", cpu_seconds=9) for key in keys.to_dict("records")]
+    runs = [
+        RunEntry(**key, **shared, folder=f"runs/{n}", status="finished", cpu_seconds=9)
+        for n, key in enumerate(keys.to_dict("records"))
+    ]
     for task, name, seed in failed:
         key = {
             "backend": "sim",
@@ -120,7 +122,9 @@ def write_study(folder, table, failed=(), questions=(), settings=None):
             "base": name,
             "seed": seed,
         }
-        runs.append(RunEntry(**key, **shared, status="failed", reason="the loss is not finite"))
+        runs.append(
+            RunEntry(**key, **shared, folder="runs/failed", status="failed", reason="the loss is not finite")
+        )
     manifest = Manifest(
         table=path.name,
         study="made_up",

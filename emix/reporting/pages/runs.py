@@ -7,7 +7,7 @@ from collections import defaultdict
 from emix.api import Results
 from emix.files import parse_yaml
 from emix.reporting.display import Element, cautions, conclusion, heading
-from emix.reporting.provenance import planned_runs, settings_text
+from emix.reporting.provenance import cpu_times, planned_runs, settings_text
 from emix.reporting.score_tables import steps_cell
 from emix.reporting.tables import Cell, Table
 from emix.results.manifest import RunEntry
@@ -17,7 +17,7 @@ from emix.wording import counted, duration
 def summary(results: Results) -> list[object]:
     scored = sum(len(group.runs) for group in results.groups)
     absent = sum(len(group.absent) for group in results.groups)
-    seconds = sum(run.cpu_seconds or 0 for run in planned_runs(results))
+    seconds = sum(cpu_times(results))
     cost = f" Training took {duration(seconds)} of CPU time." if seconds else ""
     studies = [f"Study {each.study}. {each.description}" for each in results.manifests]
     return [
