@@ -33,7 +33,13 @@ def command(
             "`emix verify published/quick qmix 3m --seed 2`."
         )
     else:
-        result = verify(original_in(RunFolder(folder)), trust=trust)
+        original = original_in(RunFolder(folder))
+        if not original.rows:
+            raise EmixError(
+                f"{folder} has no metrics to compare with. For a policy that a publication ships, "
+                "give that publication with the algorithm, the task and --seed."
+            )
+        result = verify(original, trust=trust)
 
     same = "Matches: the same metrics and weights, byte for byte."
     echo(f"Differs: {result.mismatch}" if result.mismatch else same)

@@ -120,6 +120,7 @@ def test_the_shipped_policy_is_the_median_seeds_and_plays(emix_command, origin, 
         assert RunFolder(shipped).weights_sha256() == RunFolder(origin / run.folder).weights_sha256()
         assert emix.load_policy(shipped).run[0] == run.config
     assert emix_command("replay", shipped, "--episodes=1")[0] == 0
+    assert "has no metrics to compare with" in emix_command("verify", shipped)[1]
 
 
 def test_policies_of_an_unknown_question_are_refused_before_anything_is_written(emix_command, study):
