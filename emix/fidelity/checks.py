@@ -1,6 +1,6 @@
 """Each check's rows: what is measured in the simulator, the game's figure, and the target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from emix.envs.battle.env import BattleEnv
-from emix.envs.battle.task import open_env
+from emix.envs.battle.env import Array, BattleEnv
 from emix.envs.battle.version import VERSION
-from emix.envs.tasks import find_task
-from emix.fidelity.policies import Array, alternating_fire, closest_enemy, hit_and_run, play, uniform_random
+from emix.envs.tasks import Task, find_task
+from emix.fidelity.policies import alternating_fire, closest_enemy, hit_and_run, play, uniform_random
 from emix.fidelity.record import Check, Row
 from emix.fidelity.recording import TASK, Recording, replay_steps
 from emix.files import read_yaml
+from emix.wording import counted
 
 BATCH = 100
 RELATIVE_TOLERANCE = 0.10
@@ -46,7 +46,7 @@ def game_figures() -> dict[str, dict[str, Any]]:
 def scripted_rows(task: str, episodes: int) -> Iterator[Row]:
     """The checks that need only the simulator."""
     figures = game_figures().get(task, {})
-    env = _open(task, episodes)
+    env = open_battles(find_task(task), episodes)
     if "near_random" in figures:
         yield from _random_rows(task, play(env, uniform_random, episodes)._asdict(), figures)
     if "heuristic" in figures or task in TACTICS:
@@ -72,16 +72,18 @@ def _random_rows(task: str, outcomes: dict[str, Array], figures: dict[str, Any])
             # The figure's own uncertainty is its 95% confidence interval.
             reach = max(RELATIVE_TOLERANCE * game, error * stats.t.ppf(0.975, logs["episodes"] - 1))
             target = max(0.0, game - reach), game + reach
-            yield row("random", task, QUANTITIES[key], outcomes[key], game, target, _cite(logs))
+            source = cite(logs["episodes"], "episode", logs["sources"])
+            yield row("random", task, QUANTITIES[key], outcomes[key], game, target, source)
     logs = figures["near_random"]
+    source = cite(logs["episodes"], "episode", logs["sources"])
     for key, quantity in QUANTITIES.items():
         if key in logs:
-            yield row("near_random", task, quantity, outcomes[key], logs[key], None, _cite(logs))
+            yield row("near_random", task, quantity, outcomes[key], logs[key], None, source)
 
 
 def replayed_rows(recording: Recording) -> Iterator[Row]:
     source = f"{len(recording.state):,} recorded episodes"
-    for quantity, (ours, theirs) in replay_steps(_open(TASK, BATCH), recording).items():
+    for quantity, (ours, theirs) in replay_steps(open_battles(find_task(TASK), BATCH), recording).items():
         if len(ours):
             game = float(abs(theirs).mean())
             measured = row("replayed", TASK, quantity, abs(ours), game, within(game, BIAS_TOLERANCE), source)
@@ -94,7 +96,7 @@ def cloned_rows(recording: Recording, episodes: int) -> Iterator[Row]:
     from emix.fidelity.cloning import train_clone  # only this check needs torch
 
     clone, agreement = train_clone(recording)
-    outcomes = play(_open(TASK, episodes), clone.policy, episodes)
+    outcomes = play(open_battles(find_task(TASK), episodes), clone.policy, episodes)
     source = (
         f"{len(recording.state):,} recorded episodes; the clone repeats {agreement:.1%} of held-out actions"
     )
@@ -138,9 +140,11 @@ def within(game: float, fraction: float) -> tuple[float, float]:
     return game - abs(game) * fraction, game + abs(game) * fraction
 
 
-def _cite(logs: dict[str, Any]) -> str:
-    return f"{logs['episodes']:,} episodes logged in {', '.join(logs['sources'])}"
+def cite(count: int, noun: str, sources: Sequence[str]) -> str:
+    return f"{counted(count, noun)} logged in {', '.join(sources)}"
 
 
-def _open(task: str, episodes: int) -> BattleEnv:
-    return open_env(find_task(task).definition, min(episodes, BATCH))
+def open_battles(task: Task, episodes: int) -> BattleEnv:
+    env = task.open(min(episodes, BATCH))
+    assert isinstance(env, BattleEnv)
+    return env

@@ -7,7 +7,7 @@ import pandas as pd
 
 from emix.envs.battle.version import VERSION
 from emix.errors import EmixError
-from emix.fidelity.checks import WIN_RATE_TOLERANCE, game_figures, rate_within, row
+from emix.fidelity.checks import WIN_RATE_TOLERANCE, cite, game_figures, rate_within, row
 from emix.fidelity.record import Row
 
 # As the game's logs were read: the nearest test early on, and later the mean of the tests nearby.
@@ -40,7 +40,7 @@ def _rows_of(task: str, tests: pd.DataFrame) -> Iterator[Row]:
     for step, (game, n_logged) in logs["win_rate"].items():
         rates = np.array([_rate_at(run, step) for run in runs if run.index.max() >= step])
         if len(rates := rates[~np.isnan(rates)]):
-            source = f"{n_logged} {'run' if n_logged == 1 else 'runs'} logged in {', '.join(logs['sources'])}"
+            source = cite(n_logged, "run", logs["sources"])
             target = rate_within(game, WIN_RATE_TOLERANCE)
             yield row("learning", task, f"win rate at {step:,} steps", rates, game, target, source)
 

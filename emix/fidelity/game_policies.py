@@ -9,12 +9,12 @@ import numpy as np
 from pydantic import Field
 from scipy import stats
 
-from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env import Array, BattleEnv
 from emix.envs.battle.version import VERSION
 from emix.envs.tasks import map_names
 from emix.errors import EmixError, unknown_name
-from emix.fidelity.checks import BATCH, RELATIVE_TOLERANCE, rate_within, within
-from emix.fidelity.policies import Act, Array, play
+from emix.fidelity.checks import RELATIVE_TOLERANCE, open_battles, rate_within, row, within
+from emix.fidelity.policies import Act, play
 from emix.fidelity.record import POLICY_QUANTITIES, WIN_RATE, Figures, PlayedPolicy, PolicySource, Row
 from emix.files import read_json, read_yaml
 from emix.schema import parse
@@ -67,9 +67,7 @@ def play_policy(entry: Listed, policy: "Policy", episodes: int) -> PlayedPolicy:
 
         return act
 
-    env = policy.task.open(min(episodes, BATCH))
-    assert isinstance(env, BattleEnv)
-    outcomes = play(env, start, episodes)
+    outcomes = play(open_battles(policy.task, episodes), start, episodes)
     samples = (outcomes.wins, outcomes.returns, outcomes.lengths, outcomes.dead_allies, outcomes.dead_enemies)
     means = {key: round(float(own.mean()), 4) for key, own in zip(POLICY_QUANTITIES, samples, strict=True)}
     return PlayedPolicy(
@@ -89,23 +87,13 @@ def policy_rows(played: Sequence[PlayedPolicy]) -> Iterator[Row]:
                 continue
             ours, theirs = np.array([(getattr(p.simulator, key), getattr(p.game, key)) for p in known]).T
             game = float(theirs.mean())
-            low, high = (
-                rate_within(game, WIN_RATE_TOLERANCE)
-                if quantity == WIN_RATE
-                else within(game, RELATIVE_TOLERANCE)
-            )
-            yield Row(
-                check="policies",
-                task=task,
-                quantity=quantity,
-                simulator=round(float(ours.mean()), 5),
-                simulator_error=round(float(stats.sem(ours - theirs)), 5) if len(known) > 1 else None,
-                n=len(known),
-                game=round(game, 5),
-                target=(round(low, 5), round(high, 5)),
-                source=", ".join(sorted({policy.repository or policy.file for policy in known})),
-                version=VERSION,
-            )
+            is_rate = quantity == WIN_RATE
+            target = rate_within(game, WIN_RATE_TOLERANCE) if is_rate else within(game, RELATIVE_TOLERANCE)
+            source = ", ".join(sorted({policy.repository or policy.file for policy in known}))
+            # Each policy is set against its own figure, so the error is that of the differences.
+            error = round(float(stats.sem(ours - theirs)), 5) if len(known) > 1 else None
+            measured = row("policies", task, quantity, ours, game, target, source)
+            yield measured.model_copy(update={"simulator_error": error})
 
 
 @cache

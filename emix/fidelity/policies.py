@@ -1,16 +1,14 @@
 """Scripted allies. A policy is made for one batch of episodes and returns each step's actions, [B, N]."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env import Array, BattleEnv
 from emix.envs.battle.interface.actions import MOVE_X, MOVE_Y
 from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET, NO_OP, STOP_ACTION
 
-Array = NDArray[Any]
 Act = Callable[[], Array]
 Policy = Callable[[BattleEnv, np.random.Generator], Act]
 
@@ -125,6 +123,5 @@ def _distances(allies: Array, enemies: Array) -> Array:
 def _move(env: BattleEnv, wanted: Array) -> Array:
     """Return the available move that is nearest to each wanted direction."""
     progress = (wanted[..., None] * MOVES.conj()).real
-    return FIRST_MOVE + np.where(env.available[..., FIRST_MOVE:FIRST_TARGET], progress, -np.inf).argmax(
-        axis=-1
-    )
+    offered = env.available[..., FIRST_MOVE:FIRST_TARGET]
+    return FIRST_MOVE + np.where(offered, progress, -np.inf).argmax(axis=-1)

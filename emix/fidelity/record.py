@@ -9,6 +9,7 @@ from pydantic import Field
 
 from emix.files import read_json
 from emix.schema import Name, Record, check_format, parse
+from emix.wording import counted
 
 FORMAT = 2  # adds the policies trained on the game, and SMACv2
 
@@ -145,10 +146,9 @@ class Fidelity(Record):
                 leads[policy.map].append(policy.simulator.win_rate - policy.game.win_rate)
             if leads:
                 gap = 100 * fmean(abs(fmean(own)) for own in leads.values())
-                maps = f"{len(leads)} {'map' if len(leads) == 1 else 'maps'}"
                 sentences.append(
-                    f"{label}: {len(policies)}, on {maps}. Their win rate in the simulator is "
-                    f"{gap:.1f} points from the game's, as a mean over maps."
+                    f"{label}: {len(policies)}, on {counted(len(leads), 'map')}. Their win rate in the "
+                    f"simulator is {gap:.1f} points from the game's, as a mean over maps."
                 )
         return sentences
 

@@ -4,16 +4,12 @@ import zipfile
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from emix.envs.battle.env import BattleEnv
+from emix.envs.battle.env import Array, BattleEnv
 from emix.envs.battle.interface.layout import FIRST_MOVE, FIRST_TARGET
 from emix.errors import EmixError
-
-Array = NDArray[Any]
 
 TASK = "3m"
 MAX_EPISODES = 10_000

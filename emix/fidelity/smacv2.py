@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emix.envs.smacv2.task import open_env
 from emix.envs.smacv2.version import VERSION
 from emix.envs.tasks import find_task
 from emix.errors import EmixError
-from emix.fidelity.checks import BATCH, QUANTITIES, WIN_RATE_TOLERANCE, rate_within, row, within
+from emix.fidelity.checks import QUANTITIES, WIN_RATE_TOLERANCE, cite, open_battles, rate_within, row, within
 from emix.fidelity.policies import play, uniform_random
 from emix.fidelity.record import Row
 from emix.files import read_yaml
@@ -50,8 +49,7 @@ def scenario_figures() -> dict[str, dict[str, Any]]:
 def random_rows(task: str, episodes: int) -> Iterator[Row]:
     if not (figures := scenario_figures().get(task, {})).keys() & {"random", "near_random"}:
         return
-    env = open_env(find_task(task).definition, min(episodes, BATCH))
-    outcomes = play(env, uniform_random, episodes)._asdict()
+    outcomes = play(open_battles(find_task(task), episodes), uniform_random, episodes)._asdict()
     for check in ("random", "near_random"):
         for key in ("returns", "lengths"):
             if key in (logs := figures.get(check, {})):
@@ -59,9 +57,8 @@ def random_rows(task: str, episodes: int) -> Iterator[Row]:
                 # The logs give no spread, so their 95% interval takes that of the simulator's episodes.
                 reach = max(RELATIVE_TOLERANCE * game, 1.96 * outcomes[key].std() / n_logged**0.5)
                 target = max(0.0, game - reach), game + reach
-                yield row(
-                    check, task, QUANTITIES[key], outcomes[key], game, target, _cite(logs, key), VERSION
-                )
+                source = cite(n_logged, "episode", logs["sources"])
+                yield row(check, task, QUANTITIES[key], outcomes[key], game, target, source, VERSION)
 
 
 def training_rows(folders: Sequence[Path], maps: Sequence[str]) -> list[Row]:
@@ -116,10 +113,8 @@ def _learning_rows(task: str, runs: list[pd.DataFrame]) -> Iterator[Row]:
         reach = WINDOWS.get(step, LATER_WINDOW)
         tests = [run["test/win_rate"] for run in runs if run.index.max() >= step]
         if rates := [wins.loc[step - reach : step + reach].mean() for wins in tests]:
-            quantity, source = (
-                f"win rate at {step:,} steps",
-                f"{n_logged} runs of the paper, in oxwhirl/smacv2",
-            )
+            quantity = f"win rate at {step:,} steps"
+            source = f"{n_logged} runs of the paper, in oxwhirl/smacv2"
             target = rate_within(game, WIN_RATE_TOLERANCE)
             yield row("learning", task, quantity, np.array(rates), game, target, source, VERSION)
 
@@ -132,11 +127,6 @@ def _early_rows(task: str, runs: list[pd.DataFrame]) -> Iterator[Row]:
         means = np.array(
             [np.average(span[metric], weights=1 / span["train/episode_length"]) for span in spans]
         )
-        game, quantity = logs[key][0], f"{name}, first {EARLY_STEPS:,} steps"
-        target = within(game, RELATIVE_TOLERANCE)
-        yield row("learning", task, quantity, means, game, target, _cite(logs, key), VERSION)
-
-
-def _cite(logs: dict[str, Any], key: str) -> str:
-    episodes = logs[key][1]
-    return f"{episodes:,} {'episode' if episodes == 1 else 'episodes'} logged in {', '.join(logs['sources'])}"
+        (game, n_logged), quantity = logs[key], f"{name}, first {EARLY_STEPS:,} steps"
+        target, source = within(game, RELATIVE_TOLERANCE), cite(n_logged, "episode", logs["sources"])
+        yield row("learning", task, quantity, means, game, target, source, VERSION)
