@@ -27,9 +27,8 @@ def collect(planned: Manifest, out: Path) -> Manifest:
     entries, table = TableReader().read(planned.runs)
     # The commit of the study's folder, which in a checkout is also that of the code.
     manifest = planned.model_copy(update={"runs": entries, "commit": commit_of(Path()) or None})
-    results = Report(
-        Results(group_runs(table, entries), [manifest])
-    ).results  # which marks the maps by fidelity
+    # A report marks the maps by their fidelity, which the answers remark on.
+    results = Report(Results(group_runs(table, entries), [manifest])).results
     curves = _with_panels(mean_curves(results.groups))
     for stamp in out.glob(f"{PLAN_STAMP}*"):
         stamp.unlink()

@@ -19,12 +19,10 @@ class Follower:
 
     def advance(self) -> "Follower":
         """Take every look whose runs have ended, and add the runs of the next."""
+        asked = {label for _, _, label, _ in self.plan.kinds}
+        asked |= {side for question in self.plan.questions for side in (question.algorithm, question.against)}
         while True:
             manifest = planned_manifest(self.plan)
-            asked = {label for _, _, label, _ in self.plan.kinds}
-            asked |= {
-                side for question in self.plan.questions for side in (question.algorithm, question.against)
-            }
             entries, table = self._reader.read([run for run in manifest.runs if run.algorithm in asked])
             results = Results(group_runs(table, entries), [manifest])
             for number, question in enumerate(self.plan.questions):
@@ -50,13 +48,10 @@ class Follower:
         """Describe each question in a line."""
         lines = []
         for number, answer in enumerate(self.answers):
-            progress, state = self.progress.get(number), ""
-            if progress and progress.is_waiting:
+            state = ""
+            if (progress := self.progress.get(number)) and progress.is_waiting:
                 look = progress.look
-                state = (
-                    f" is open, at look {look.number} of {answer.looks}"
-                    if look
-                    else " is open, in its search"
-                )
+                stage = f"at look {look.number} of {answer.looks}" if look else "in its search"
+                state = f" is open, {stage}"
             lines.append(f"Question {answer.name}{state}: {answer.sentence}")
         return lines

@@ -9,8 +9,8 @@ from emix.errors import unknown_name
 from emix.results.changes import as_text
 from emix.study.params import Part, Study, Variant
 from emix.study.runs import PlannedRun
-from emix.training.algorithms import load_algorithm
-from emix.training.config import ALGORITHMS, resolve_run
+from emix.training.algorithms import ALGORITHMS, load_algorithm
+from emix.training.config import resolve_run
 from emix.training.identity import run_path
 from emix.training.record import RunConfig
 

@@ -15,7 +15,7 @@ from emix.study.params import MAX_RUNS, PARAMS_FILE, Params, Part, Study, Varian
 from emix.study.parts import DEFAULT_SEEDS, PartPlanner, is_algorithm
 from emix.study.questions import own_part, plan_question
 from emix.study.runs import Plan, PlannedRun
-from emix.training.config import ALGORITHMS
+from emix.training.algorithms import ALGORITHMS
 
 NOTEBOOK_ENDINGS = (".py", ".ipynb")
 

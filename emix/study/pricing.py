@@ -34,7 +34,8 @@ def _questions(follower: Follower) -> list[str]:
                 least, most = least + runs[: schedule.looks[0]], most + runs
         lines.append(f"{text}.")
     for which, more in (("At least", least), ("At most", most)) if most else ():
-        costs = costs_of(grown := plan.with_runs(more))
+        grown = plan.with_runs(more)
+        costs = costs_of(grown)
         seconds = [costs[run.folder].cpu_seconds for run in grown.jobs if run.is_to_train]
         lines.append(
             f"{which}: {counted(len(seconds), 'run')} to train, {sum(seconds) / 3600:,.2f} CPU-hours."

@@ -42,7 +42,7 @@ def median_policies(manifest: Manifest, groups: Sequence[Group], question: str) 
     chosen = {}
     for group in (g for each in manifest.questions if each.name == question for g in _sides(each, groups)):
         for seed, score in _from_median_outwards(group):
-            run = RunFolder(folders[(*group.identity[1:], seed)])
+            run = RunFolder(folders[group.scope.protocol, group.version, group.task, group.algorithm, seed])
             if run.weights_file.is_file() and not run.fault_in_weights(run.finished()[1]):
                 place = f"{check_name(group.task)}/{check_name(group.algorithm.replace(':', '.'))}"
                 chosen[place] = Chosen(group, seed, score, run)

@@ -72,14 +72,11 @@ def _sides(asked: Asked, against: str, runs: Sequence[PlannedRun]) -> tuple[Side
         raise EmixError(f"{against} cannot be asked against itself. Name two algorithms.")
     sources: dict[tuple[str, str], tuple[Side, Side]] = {}
     for run in runs:
-        is_here = asked.backend in (None, run.config.backend) and asked.protocol in (
-            None,
-            run.config.protocol,
-        )
+        config = run.config
+        is_here = asked.backend in (None, config.backend) and asked.protocol in (None, config.protocol)
         if is_here and run.label in (asked.algorithm, against):
-            sources.setdefault(run.source, ({}, {}))[run.label == against].setdefault(
-                run.config.task.name, run
-            )
+            side = sources.setdefault(run.source, ({}, {}))[run.label == against]
+            side.setdefault(config.task.name, run)
     ours, theirs = max(sources.values(), key=lambda sides: len(_shared(asked, *sides)), default=({}, {}))
     shared = _shared(asked, ours, theirs)
     named = {name for task in shared for name in (task, ours[task].task_reference)}

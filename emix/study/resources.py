@@ -10,7 +10,7 @@ from emix.training.record import RunConfig
 CLUSTER_BYTES = 1_000_000_000
 TIME_MARGIN = 2.0
 START_MINUTES = 10  # covers compiling the kernels
-# Allowances for StarCraft II. They are guesses: it has not been run here.
+# Allowances for StarCraft II. They are guesses, not measurements.
 GAME_BYTES = 2_000_000_000
 GAME_SECONDS_PER_STEP = 0.02
 

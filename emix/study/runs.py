@@ -63,15 +63,8 @@ class PlannedRun:
     def train_arguments(self) -> list[str]:
         """Return the arguments of `emix train` that make this run."""
         config = self.config
-        arguments = [
-            self.base,
-            self.task_reference,
-            "--seed",
-            str(config.seed),
-            "--protocol",
-            config.protocol,
-        ]
-        arguments += ["--backend", config.backend, "--out", str(self.folder)]
+        arguments = [self.base, self.task_reference, "--seed", str(config.seed)]
+        arguments += ["--protocol", config.protocol, "--backend", config.backend, "--out", str(self.folder)]
         # If the code has changed by the time the job starts, its results do not belong in this folder.
         arguments += ["--digest", self.folder.name.rpartition("-")[2]]
         for key, value in self.overrides.items():

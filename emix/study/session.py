@@ -212,14 +212,8 @@ class Session:
         first: dict[str, PlannedRun] = {}
         for run in self.runs.values():
             task = run.config.task
-            if (
-                task.name in first
-                or task.runs_user_code
-                or task.backend != "sim"
-                or run.base not in ALGORITHMS
-            ):
-                continue
-            if run.folder in self.unfinished or _can_play(run):
+            can_be_drawn = task.backend == "sim" and not task.runs_user_code and run.base in ALGORITHMS
+            if can_be_drawn and task.name not in first and (run.folder in self.unfinished or _can_play(run)):
                 first[task.name] = run
         return first
 
