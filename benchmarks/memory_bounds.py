@@ -24,17 +24,9 @@ def peak_and_bound(algorithm: str, task: str, protocol: str) -> tuple[int, int]:
     steps = max(episodes * usual.task.spec().episode_limit, 2 * usual.settings.get("batch_steps", 0))
     overrides = {"steps": steps, "test_interval": steps, "task.step_mul": 1}
     with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "emix",
-            "train",
-            algorithm,
-            task,
-            "--seed=101",
-            f"--protocol={protocol}",
-        ]
-        command += [f"--out={folder}", *(f"--set={key}={value}" for key, value in overrides.items())]
+        command = [sys.executable, "-m", "emix", "train", algorithm, task, f"--protocol={protocol}"]
+        command += ["--seed=101", f"--out={folder}"]
+        command += [f"--set={key}={value}" for key, value in overrides.items()]
         subprocess.run(command, check=True, capture_output=True)
         config, done = RunFolder(folder).finished()
     return done.peak_memory_bytes, memory_needed(config)

@@ -23,6 +23,7 @@ from emix.stats.leads import Lead
 from emix.stats.looks import level_of_each, looks
 
 Draw = Callable[[np.random.Generator, tuple[int, int]], Floats]  # scores in points, [tasks, seeds]
+MIXERS = ("emix", "smirl_qmix", "qmix")
 
 
 class World(NamedTuple):
@@ -41,13 +42,10 @@ def survey() -> tuple[Floats, Floats, list[float]]:
     groups = emix.load_results(project_file("published/survey")).groups
     maps: dict[str, list] = {}
     for group in groups:
-        if (group.scope.protocol, group.scale) == ("fast", 100) and group.algorithm in (
-            "emix",
-            "smirl_qmix",
-            "qmix",
-        ):
+        if (group.scope.protocol, group.scale) == ("fast", 100) and group.algorithm in MIXERS:
             maps.setdefault(group.task, []).append(group)
-    scores = 100 * np.array([[group.scores for group in members] for members in maps.values()])
+    # Five seeds of each, since a question adds more to some.
+    scores = 100 * np.array([[group.scores[:5] for group in members] for members in maps.values()])
     residuals = (scores - scores.mean(axis=2, keepdims=True)) * np.sqrt(5 / 4)
     costs = [sum(group.cpu_seconds for group in members) for members in maps.values()]
     return scores.mean(axis=(1, 2)), residuals.reshape(len(maps), -1), costs

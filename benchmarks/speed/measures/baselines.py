@@ -42,10 +42,8 @@ def measure(options: Options) -> Result:
 
 
 def compare(algorithm: str, task: str, options: Options, result: Result) -> list[float]:
-    with (q_sides if algorithm in PYMARL2 else ppo_sides)(algorithm, task, options, result) as (
-        ours,
-        original,
-    ):
+    sides = q_sides if algorithm in PYMARL2 else ppo_sides
+    with sides(algorithm, task, options, result) as (ours, original):
         tallies = take_turns({"ours": ours, "original": original}, options.repeats)
     for part, called in (("learner", "updates"), ("train", "run")):
         seconds = {name: [tally[part] / tally["steps"] for tally in own] for name, own in tallies.items()}
