@@ -10,6 +10,7 @@ from emix.paper import health, published
 from emix.paper import orders as agreement
 from emix.questions.claims import Claim, Finding
 from emix.reporting.pages.verdicts import TONES
+from emix.reporting.provenance import cpu_times
 from emix.reporting.report import Report, open_report
 from emix.results.groups import Group, by_algorithm, by_task, plain
 from emix.results.names import ALGORITHM_LABELS, is_grid_task
@@ -38,7 +39,7 @@ def under(protocol: str, report: Report) -> list[Group]:
 
 
 def extent(report: Report) -> str:
-    hours = [run.cpu_seconds / 3600 for run in report.results.manifests[0].runs if run.cpu_seconds]
+    hours = [seconds / 3600 for seconds in cpu_times(report.results)]
     folder = "[published/survey](../published/survey/)"
     return f"{folder} holds the study's {len(hours)} runs, which took {sum(hours):.1f} CPU-hours."
 
