@@ -45,6 +45,12 @@ def write_json(path: Path, data: object) -> None:
     write_text(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
 
 
+def copy_file(source: Path, path: Path) -> None:
+    data = source.read_bytes()  # outside the block, whose errors name `path`
+    with replacing(path) as scratch:
+        scratch.write_bytes(data)
+
+
 def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:

@@ -3,7 +3,7 @@
 from itertools import product
 
 from emix.study.following import Follower
-from emix.study.restore import offers
+from emix.study.offers import offers
 from emix.study.runs import Plan, PlannedRun
 from emix.study.status import Status, costs_of
 from emix.training.memory import memory_present

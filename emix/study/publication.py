@@ -5,7 +5,7 @@ from pathlib import Path
 
 from emix.envs.tasks import Task
 from emix.errors import EmixError
-from emix.files import read_json, replacing, write_json, write_text
+from emix.files import copy_file, read_json, write_json, write_text
 from emix.questions.papers import verdict_table
 from emix.reporting.report import Report, open_report
 from emix.reporting.tables import to_csv
@@ -65,8 +65,7 @@ def publish(study_folder: Path, out: Path, policies_of: str | None = None) -> Ma
     else:
         (out / VERDICTS_NAME).unlink(missing_ok=True)
     for path in (table, *study_folder.glob(FIDELITY_NAME), *study_folder.glob(f"{REPLAYS_NAME}/*.html")):
-        with replacing(out / path.relative_to(study_folder)) as scratch:
-            scratch.write_bytes(path.read_bytes())
+        copy_file(path, out / path.relative_to(study_folder))
     if policies:
         write_policies(policies, out)
     return manifest

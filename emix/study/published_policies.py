@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from emix.errors import EmixError, unknown_name
-from emix.files import replacing, write_text
+from emix.files import copy_file, write_text
 from emix.questions.progress import progress_of
 from emix.reporting.tables import to_csv
 from emix.results.groups import Group
@@ -60,8 +60,7 @@ def write_policies(chosen: dict[str, Chosen], publication: Path) -> None:
     rows = []
     for place, (group, seed, score, run) in chosen.items():
         for path in (run.config_file, run.weights_file, run.done_file):
-            with replacing(publication / POLICIES_NAME / place / path.name) as scratch:
-                scratch.write_bytes(path.read_bytes())
+            copy_file(path, publication / POLICIES_NAME / place / path.name)
         median, seeds = round(np.median(group.scores), 4), len(group.runs)
         rows.append((place, group.scope.backend, seed, group.metric, round(score, 4), median, seeds))
     text = to_csv(pd.DataFrame(rows, columns=INDEX_COLUMNS))
@@ -90,6 +89,5 @@ def _sides(question: Question, groups: Sequence[Group]) -> Iterator[Group]:
 
 def _from_median_outwards(group: Group) -> list[tuple[int, float]]:
     """Return each seed with its score. A tie, as of the middle two of an even number, goes to the lower."""
-    seeds, median = [run.seed for run in group.runs], np.median(group.scores)
-    scored = zip(seeds, group.scores, strict=True)
+    scored, median = group.scores_by_seed(group.steps).items(), np.median(group.scores)
     return sorted(scored, key=lambda pair: (round(abs(pair[1] - median), 9), pair[0]))

@@ -4,26 +4,25 @@ A folder's name is a digest of the run's settings and its code's version, so equ
 Paths and settings come from the study's own plan, and only results from the publication.
 """
 
-import shlex
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
 
 from emix.errors import EmixError
-from emix.results.manifest import MANIFEST_NAME, RunEntry, read_manifest, table_in
+from emix.results.manifest import table_in
 from emix.study.manifest import planned_manifest
+from emix.study.offers import ended_runs
 from emix.study.publication import PROVENANCE_NAME, read_provenance
 from emix.study.published_policies import shipped_weights
 from emix.study.published_run import PublishedRows
-from emix.study.runs import PUBLISHED, Plan, PlannedRun
+from emix.study.runs import Plan, PlannedRun
 from emix.training.folder import RunFolder, write_record
-from emix.training.record import DIVERGED, Failure, differences
+from emix.training.record import Failure, differences
 from emix.training.restored import mark_restored
-from emix.wording import counted
 
 
 def restore(plan: Plan, publication: Path) -> Counter[str]:
@@ -31,11 +30,11 @@ def restore(plan: Plan, publication: Path) -> Counter[str]:
     records, wanted = read_provenance(publication).runs, _possible_runs(plan)
     rows, weights = PublishedRows(publication), shipped_weights(publication)
     counts: Counter[str] = Counter()
-    for name, entry in _ended_runs(publication).items():
+    for name, entry in ended_runs(publication).items():
         if not (run := wanted.get(name)):
             counts["unwanted"] += 1
             continue
-        if _is_begun(run):
+        if run.is_begun:
             counts["here"] += 1
             continue
         with _new_folder(run.folder) as folder:
@@ -57,7 +56,7 @@ def restore(plan: Plan, publication: Path) -> Counter[str]:
 
 def first_mismatch(plan: Plan, publication: Path) -> str:
     """Say why a planned run is not the published one of its algorithm, task and seed, if there is such."""
-    ended = _ended_runs(publication)
+    ended = ended_runs(publication)
     namesakes = {(run.algorithm, run.task, run.seed): run for run in ended.values()}
     for ours in planned_manifest(plan).runs:
         if ours.folder not in ended and (theirs := namesakes.get((ours.algorithm, ours.task, ours.seed))):
@@ -68,17 +67,6 @@ def first_mismatch(plan: Plan, publication: Path) -> str:
             cause = next(differences(before, now), "its code, or the task's, has changed")
             return f"{ours.algorithm} on {ours.task} is not as published: {cause}."
     return ""
-
-
-def offers(study: str, runs: Iterable[PlannedRun]) -> list[str]:
-    """Say which of the project's publications could spare the training of some of these runs."""
-    to_train, lines = {run.folder.as_posix() for run in runs if not _is_begun(run)}, []
-    for manifest in sorted(PUBLISHED.glob(f"*/{MANIFEST_NAME}")):
-        with suppress(EmixError):  # a damaged publication should not hold up a study
-            if found := to_train & _ended_runs(manifest.parent).keys():
-                command = shlex.join(["emix", "restore", str(manifest.parent), "--study", study])
-                lines.append(f"`{command}` would spare the training of {counted(len(found), 'run')}.")
-    return lines
 
 
 def _possible_runs(plan: Plan) -> dict[str, PlannedRun]:
@@ -92,16 +80,6 @@ def _possible_runs(plan: Plan) -> dict[str, PlannedRun]:
     }
     added = (kind.with_seed(seed) for kind in plan.kinds.values() for seed in seeds)
     return {run.folder.as_posix(): run for run in (*plan.runs, *added)}
-
-
-def _ended_runs(publication: Path) -> dict[str, RunEntry]:
-    """A run that diverged has ended too: it counts against its algorithm."""
-    entries = read_manifest(publication / MANIFEST_NAME).runs
-    return {run.folder: run for run in entries if run.status == "finished" or DIVERGED in run.reason}
-
-
-def _is_begun(run: PlannedRun) -> bool:
-    return run.folder.exists() and any(run.folder.iterdir())
 
 
 @contextmanager

@@ -46,6 +46,10 @@ class PlannedRun:
         return not (RunFolder(self.folder).done_file.exists() or self.diverged_elsewhere)
 
     @property
+    def is_begun(self) -> bool:
+        return self.folder.exists() and any(self.folder.iterdir())
+
+    @property
     def diverged_elsewhere(self) -> bool:
         """A failure here is tried again. One that was restored from a publication is a result, and stays."""
         return (self.folder / MARK_NAME).exists() and RunFolder(self.folder).failure_file.exists()

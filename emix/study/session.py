@@ -17,9 +17,10 @@ from emix.results.manifest import FIDELITY_NAME, MANIFEST_NAME, read_manifest
 from emix.sources import PACKAGE_ROOT
 from emix.study.cost import Cost, estimate
 from emix.study.manifest import TABLE_NAME, plan_digest
+from emix.study.offers import offers
 from emix.study.plan import plan_study
 from emix.study.run_state import state_of
-from emix.study.runs import PLAN_STAMP, PUBLISHED, REPORTS, STUDIES, PlannedRun
+from emix.study.runs import PLAN_STAMP, REPORTS, STUDIES, PlannedRun
 from emix.study.sharing import Sharing
 from emix.study.status import Status, costs_of
 from emix.training.algorithms import ALGORITHMS
@@ -162,11 +163,7 @@ class Session:
         return list(edited)
 
     def offers(self) -> list[str]:
-        if not (self.to_train and PUBLISHED.is_dir()):
-            return []
-        from emix.study.restore import offers  # it brings pandas and SciPy
-
-        return offers(self.plan.study, self.to_train)
+        return offers(self.plan.study, self.to_train) if self.to_train else []
 
     def require_game(self, use_conda: bool) -> None:
         tasks = {

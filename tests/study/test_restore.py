@@ -88,9 +88,8 @@ def test_a_restored_study_is_published_again_byte_for_byte(emix_command, origin,
 
 def test_only_a_new_algorithm_is_left_to_train(emix_command, study):
     write_params([*BOTH, "iql"], seeds=2)
-    assert (
-        "`emix restore published/mine --study mine` would spare the training of 4" in emix_command("plan")[1]
-    )
+    offer = "`emix restore published/mine --study mine` would spare the training of 4 runs."
+    assert offer in emix_command("plan")[1] and Session({}).offers() == [offer]
     assert "Not in the study: 2 published runs" in emix_command("restore", OUT, "--study=mine")[1]
     said = emix_command("plan")[1]
     assert "To train: 2 runs" in said and "emix restore" not in said
