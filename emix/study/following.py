@@ -44,10 +44,12 @@ class Follower:
     def awaited_by(self, number: int) -> list[PlannedRun]:
         return [run for run in self.runs_of(number) if not self._reader.has_ended(run)]
 
-    def lines(self) -> list[str]:
-        """Describe each question in a line."""
+    def lines(self, *, with_looks_only: bool = False) -> list[str]:
+        """Describe each question in a line, as it stood at the last `advance`."""
         lines = []
         for number, answer in enumerate(self.answers):
+            if with_looks_only and number not in self.progress:
+                continue
             state = ""
             if (progress := self.progress.get(number)) and progress.is_waiting:
                 look = progress.look

@@ -130,8 +130,15 @@ class Session:
     def status(self) -> Status:
         return Status.read(self.plan, self.costs)
 
-    def progress(self, at_once: int = 1) -> str:
-        return "\n    ".join([self.status().line(at_once), *(self.follower.lines() if self.follower else [])])
+    def progress(self, at_once: int = 1, *, is_training: bool = False) -> str:
+        """In training, runs are read only at looks, so the answer of any other question would be outdated."""
+        questions = self.follower.lines(with_looks_only=is_training) if self.follower else []
+        return "\n    ".join([self.status().line(at_once), *questions])
+
+    @property
+    def look_priority(self) -> int:
+        """Above every run, or a look would wait for a core until the last part had ended."""
+        return (2 + max(self._rank.values(), default=0)) * PRIORITIES_A_PART
 
     def finish(self) -> None:
         shutil.rmtree(self.looks, ignore_errors=True)

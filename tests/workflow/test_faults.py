@@ -161,6 +161,23 @@ def test_a_question_adds_seeds_through_a_kill_and_dvc_can_be_held_to_one_core(tm
     assert folder.pending() == {}
 
 
+def test_a_look_does_not_wait_for_later_parts_and_no_outdated_answer_is_shown(tmp_path):
+    fixed = {"algorithm": "vdn", "against": "iql", "tasks": [PREY], "margin": 0}
+    questions = {"growing": fixed | {"max_seeds": 5}, "fixed": fixed}
+    settings = {"steps": 200, "set": {"test_interval": 200, "test_episodes": 4, "batch_size": 2}}
+    parts = part(["vdn", "iql"], seeds=4), part(["qmix"], seeds=1)
+    folder = Folder.new(tmp_path / "study", document(*parts, questions=questions, **settings))
+    with chdir(folder.path):
+        for run in plan_study().runs[1:8]:
+            finish(run, score=run.config.seed % 2 * 100.0, version=predator_prey.VERSION)
+
+    output = folder.run("snakemake", "--cores", "1", "runs")
+    assert output.index("Looking at the runs") < output.index("Training qmix")
+    meanwhile, _, at_the_end = output.rpartition("Study mine:")
+    assert "Question growing is open" in meanwhile and "Question fixed" not in meanwhile
+    assert "Question fixed: Whether VDN beats IQL is undecided: its lead is" in at_the_end
+
+
 @pytest.mark.parametrize(
     ("params", "message"),
     [

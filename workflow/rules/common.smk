@@ -101,7 +101,7 @@ PAGE = f"{REPORTS}/{STUDY}/index.html"
 # The stamps' names hold what params.yaml decides. Snakemake's trigger on params would do the same, but it
 # forgets in a clone, and knows nothing of results that DVC has checked out.
 INDEX = [PAGE, session.plan_stamp, *[session.fidelity_stamp] * session.measures_fidelity()]
-watch = Watch(lambda: session.progress(workflow.cores if workflow.local_exec else 1))
+watch = Watch(lambda: session.progress(workflow.cores if workflow.local_exec else 1, is_training=True))
 
 
 onstart:

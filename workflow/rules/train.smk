@@ -37,3 +37,4 @@ checkpoint look:
         name=lambda wildcards: session.plan.questions[int(wildcards.question)].name,
     message:
         "Looking at the runs of the question {params.name}"
+    priority: session.look_priority
