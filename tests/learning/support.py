@@ -9,6 +9,7 @@ from emix import Batch, EnvSpec, Episode, OnPolicyLearner, Step
 from emix.training.algorithms import load_algorithm
 
 SPEC = EnvSpec(n_agents=3, n_actions=7, obs_size=11, state_size=13, episode_limit=12)
+LENGTHS = (5, 12, 1, 9, 12, 3)
 
 
 def random_episode(rng, length, spec=SPEC, terminated=True):
@@ -43,12 +44,16 @@ def recorded(learner, episode, previous=None, hidden=None, earlier=None):
     return replace(episode, extras=extras)
 
 
-def random_batch(learner, seed=0, lengths=(5, 12, 1, 9, 12, 3)):
+def random_episodes(learner, seed=0, lengths=LENGTHS):
     rng = np.random.default_rng(seed)
     episodes = [random_episode(rng, n, learner.spec, n < learner.spec.episode_limit) for n in lengths]
     if isinstance(learner, OnPolicyLearner):
         episodes = [recorded(learner, episode) for episode in episodes]
-    return Batch.of([learner.prepare(episode) for episode in episodes], learner.settings.device)
+    return [learner.prepare(episode) for episode in episodes]
+
+
+def random_batch(learner, seed=0, lengths=LENGTHS):
+    return Batch.of(random_episodes(learner, seed, lengths))
 
 
 def make_learner(name, spec=SPEC, seed=0, **settings):

@@ -53,10 +53,16 @@ VARIANTS = {
 }
 
 
+def cases(algorithm):
+    under_fast = [{}, {"compiled": False}, *VARIANTS.get(algorithm, [])]
+    return [("paper", {}), *(("fast", changes) for changes in under_fast)]
+
+
 def snapshot(algorithm):
-    cases = [("paper", {}), ("fast", {}), ("fast", {"compiled": False})]
-    cases += [("fast", changes) for changes in VARIANTS.get(algorithm, [])]
-    found = {f"{protocol} {changes}": learnt(algorithm, protocol, changes) for protocol, changes in cases}
+    found = {
+        f"{protocol} {changes}": learnt(algorithm, protocol, changes)
+        for protocol, changes in cases(algorithm)
+    }
     return found | {"exploring": explored(algorithm)}
 
 

@@ -1,0 +1,71 @@
+"""`device=cuda` against the CPU. These are skipped where there is no GPU."""
+
+import json
+import os
+
+import pytest
+import torch
+
+from emix import Batch
+from emix.built_in import BUILT_IN
+from emix.training.folder import RunFolder
+from emix.training.loop import Trainer
+from emix.training.process import reproducible_arithmetic
+from emix.training.run import train
+from tests.learning.support import first_gradients, make_learner, random_episodes
+from tests.training import snapshots
+from tests.training.support import kill_at_call, start, tiny_config, tiny_run
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="this machine has no GPU")
+
+OWN = [
+    "examples.entity_attention:AttentionQMIX",
+    "examples.qatten:Qatten",
+    *(f"tests.training.own_learners:{name}" for name in ("Noisy", "Scheduled", "Reinforce")),
+]
+
+
+@pytest.mark.parametrize("hold", [False, True])
+@pytest.mark.parametrize("algorithm", BUILT_IN)
+def test_an_update_has_the_gradients_of_the_cpus(algorithm, hold):
+    on_cpu, on_gpu = (
+        make_learner(algorithm, device=device, td_lambda=0.6, hold_dead_agents=hold)
+        for device in ("cpu", "cuda")
+    )
+    episodes = random_episodes(on_cpu)
+    with reproducible_arithmetic():
+        expected = first_gradients(on_cpu, Batch.of(episodes))
+        found = first_gradients(on_gpu.cuda(), Batch.of(episodes, "cuda"))
+    assert found.keys() == expected.keys()
+    for name, gradient in expected.items():
+        assert found[name].is_cuda
+        assert (found[name].cpu() - gradient).abs().max() <= 1e-4 * gradient.abs().max(), name
+
+
+@pytest.mark.parametrize("algorithm", BUILT_IN)
+def test_a_short_run_learns_what_it_does_on_the_cpu(algorithm):
+    stored = json.loads(snapshots.FILE.read_text())[algorithm]["cases"]
+    for protocol, changes in snapshots.cases(algorithm):
+        found = snapshots.learnt(algorithm, protocol, changes | {"device": "cuda"})
+        case = f"{protocol} {changes}"
+        assert found == pytest.approx(stored[case], rel=1e-4, abs=1e-6), case
+
+
+@pytest.mark.parametrize("algorithm", [*BUILT_IN, *OWN])
+def test_a_killed_run_resumes_to_its_end(tmp_path, monkeypatch, capsys, algorithm):
+    """Its bytes are not compared, since a GPU need not repeat them."""
+    config, folder = tiny_config(algorithm, device="cuda", steps=900), RunFolder(tmp_path)
+    for calls in (3, 5, 4):
+        kill_at_call(monkeypatch, Trainer, "advance", calls, config, folder)
+    assert train(config, folder).versions["processor"] == torch.cuda.get_device_name()
+    assert capsys.readouterr().err.count("Resuming from step") == 3
+    assert [step for step, metric, _ in folder.metrics() if metric == "test/return"] == [0, 300, 600, 900]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["emix", "mappo"])
+def test_its_policy_plays_where_there_is_no_gpu(tmp_path, algorithm):
+    tiny_run(tmp_path, algorithm, steps=300, device="cuda")
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    said = start("evaluate", tmp_path, "--episodes=4", "--json", env=hidden).communicate()[0]
+    assert json.loads(said)["episodes"] == 4
