@@ -12,7 +12,7 @@ import time
 
 import torch
 
-from benchmarks.speed.steady import RANDOM_PLAY, new_trainer
+from benchmarks.speed.steady import RANDOM_PLAY, learning_trainer
 from emix.errors import EmixError
 from emix.training.loop import Trainer
 from emix.training.process import reproducible_arithmetic, require_device
@@ -26,14 +26,6 @@ REPEATS = 3
 TURN_SECONDS = 1.0
 
 
-def learning_trainer(algorithm: str, task: str, protocol: str, device: str) -> Trainer:
-    """Train past the first update, which compiles the kernels or starts CUDA."""
-    trainer = new_trainer(algorithm, task, protocol, device=device, **RANDOM_PLAY)
-    while not any(name.startswith("learn/") for name in trainer.history.pending):
-        trainer.play_and_learn()
-    return trainer
-
-
 def milliseconds_a_step(trainer: Trainer) -> float:
     first_step, start = trainer.history.step, time.perf_counter()
     while time.perf_counter() - start < TURN_SECONDS:
@@ -43,7 +35,10 @@ def milliseconds_a_step(trainer: Trainer) -> float:
 
 
 def compare(algorithm: str, task: str, protocol: str) -> str:
-    sides = [learning_trainer(algorithm, task, protocol, device) for device in ("cpu", "cuda")]
+    sides = [
+        learning_trainer(algorithm, task, protocol, device=device, **RANDOM_PLAY)
+        for device in ("cpu", "cuda")
+    ]
     turns = [[milliseconds_a_step(side) for side in sides] for _ in range(REPEATS)]
     on_cpu, on_gpu = map(statistics.median, zip(*turns, strict=True))
     least, *_, most = speedups = sorted(cpu / gpu for cpu, gpu in turns)

@@ -40,12 +40,17 @@ def new_trainer(algorithm: str, task: str, protocol: str, seed: int = 0, **overr
     return Trainer(learner, settings, env, seed)
 
 
-def load_kernels(algorithm: str, task: str, protocol: str) -> None:
-    """Act, learn and test once, so that compiling falls outside what is timed next."""
-    trainer = new_trainer(algorithm, task, protocol)
+def learning_trainer(algorithm: str, task: str, protocol: str, **overrides: Any) -> Trainer:
+    """Train past the first update, which compiles the kernels or starts CUDA."""
+    trainer = new_trainer(algorithm, task, protocol, **overrides)
     while not any(name.startswith("learn/") for name in trainer.history.pending):
         trainer.play_and_learn()
-    trainer.test()
+    return trainer
+
+
+def load_kernels(algorithm: str, task: str, protocol: str) -> None:
+    """Act, learn and test once, so that compiling falls outside what is timed next."""
+    learning_trainer(algorithm, task, protocol).test()
 
 
 @lru_cache(maxsize=1)
