@@ -119,13 +119,15 @@ def test_real_signals_and_a_second_process(tmp_path):
     def writing():
         return any(folder.checkpoints.glob(".*.partial"))
 
+    def position():
+        progress = folder.progress()
+        return progress.step if progress else 0, len(folder.metrics())
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        folder.progress_file.unlink(missing_ok=True)
-        before, process = (
-            latest(),
-            start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)),
-        )
-        wait_until(lambda: len(folder.metrics()) > 0 and folder.progress(), process)
+        before, saved = latest(), position()
+        process = start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        # Until it has advanced, a run has nothing to save and need not catch the signal.
+        wait_until(lambda saved=saved: position() > saved, process)
         process.send_signal(signal.SIGSTOP)
         with pytest.raises(EmixError, match="Another process is training"):
             tiny_run(folder.path, "emix", steps=15_000, test_interval=3000)
