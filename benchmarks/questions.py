@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 import emix
+from emix.paper import published
 from emix.questions.matchups import MIN_SD_POINTS
 from emix.questions.rule import ERROR, decide, follow
 from emix.resources import project_file
@@ -42,7 +43,7 @@ def survey() -> tuple[Floats, Floats, list[float]]:
     groups = emix.load_results(project_file("published/survey")).groups
     maps: dict[str, list] = {}
     for group in groups:
-        if (group.scope.protocol, group.scale) == ("fast", 100) and group.algorithm in MIXERS:
+        if group.task in published.MAPS and group.algorithm in MIXERS:
             maps.setdefault(group.task, []).append(group)
     # Five seeds of each, since a question adds more to some.
     scores = 100 * np.array([[group.scores[:5] for group in members] for members in maps.values()])

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from docs.survey.tables import LABELS, under
+from docs.survey.tables import LABELS
 from emix.paper import published
 from emix.reporting.canvas import GREY, colour_of
 from emix.reporting.report import Report
@@ -15,7 +15,7 @@ THEIRS = {"marker": "D", "linestyle": "", "markersize": 5, "color": GREY, "marke
 
 
 def draw(report: Report) -> Figure:
-    groups = [group for group in under("fast", report) if group.task in published.MAPS]
+    groups = [group for group in report.groups if group.task in published.MAPS]
     figure = Figure(figsize=(9, 2.9), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(2, 3))
     _mean_wins(left, groups)

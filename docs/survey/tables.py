@@ -8,22 +8,23 @@ import numpy as np
 
 from emix.paper import health, published
 from emix.paper import orders as agreement
-from emix.questions.claims import Claim, Finding
+from emix.questions.answers import Answer
 from emix.reporting.pages.verdicts import TONES
 from emix.reporting.provenance import cpu_times
-from emix.reporting.report import Report, open_report
+from emix.reporting.report import FIDELITY_MARKS, Report, open_report
 from emix.results.groups import Group, by_algorithm, by_task, plain
 from emix.results.names import ALGORITHM_LABELS, is_grid_task
 from emix.stats.curves import final_score
-from emix.stats.estimates import Estimate, contrast, difference
-from emix.stats.looks import MIN_SEEDS
-from emix.wording import interval, number, short, span
+from emix.stats.estimates import Estimate, contrast
+from emix.wording import interval, number, span
 
 ROOT = Path(__file__).parents[2]
 SURVEY = ROOT / "published" / "survey"
 PAGES = ROOT / "README.md", ROOT / "docs" / "findings.md"
 BLOCK = re.compile(r"(<!-- survey: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 LABELS = {name: ALGORITHM_LABELS[name] for name in published.ALGORITHMS}
+MARKS = {FIDELITY_MARKS["meets"]: "", FIDELITY_MARKS["misses"]: " †", FIDELITY_MARKS["no evidence"]: " ‡"}
+SEEDS = 5
 
 
 def published_report() -> Report:
@@ -34,26 +35,40 @@ def filled(page: str, report: Report) -> str:
     return BLOCK.sub(lambda block: f"{block[1]}{TABLES[block[2]](report)}\n{block[3]}", page)
 
 
-def under(protocol: str, report: Report) -> list[Group]:
-    return [group for group in report.groups if group.scope.protocol == protocol and group.runs]
-
-
 def extent(report: Report) -> str:
     hours = [seconds / 3600 for seconds in cpu_times(report.results)]
-    folder = "[published/survey](../published/survey/)"
-    return f"{folder} holds the study's {len(hours)} runs, which took {sum(hours):.1f} CPU-hours."
+    planned = len({run.folder for run in report.results.manifests[0].runs})
+    return (
+        f"[published/survey](../published/survey/) holds {len(hours):,} of the {planned:,} runs that "
+        f"[the survey](survey-plan.md) has asked for. They took {sum(hours):.1f} CPU-hours."
+    )
+
+
+def answer(report: Report) -> str:
+    (found,) = (each for each in report.answers if each.against == "qmix")
+    return f"**{found.sentence}**\nScope: {found.scope}."
 
 
 def headlines(report: Report) -> str:
-    answers = [report.results.ask("emix", other, margin=2.3) for other in LABELS if other != "emix"]
+    def cell(found: Answer) -> str:
+        lead = _signed(Estimate(found.lead, found.low, found.high))
+        return f"**{found.answer.replace('_', ' ')}** {lead}"
+
+    faithful = [task for task in published.MAPS if report.fidelity.standing(task) == "meets"]
     rows = [
-        [LABELS[each.against], f"**{each.answer}**", _signed(Estimate(each.lead, each.low, each.high))]
-        for each in answers
+        [
+            LABELS[each.against],
+            f"{published.gain('emix', each.against, each.tasks):+.1f}",
+            cell(each),
+            cell(report.results.ask("emix", each.against, faithful, each.margin)),
+        ]
+        for each in report.answers
     ]
-    return _markdown(["EMIX against", "Answer", "Lead in points of win rate [99% confidence interval]"], rows)
+    maps = f"Here, on its {len(published.MAPS)} maps", f"On the {len(faithful)} faithful maps"
+    return _markdown(["EMIX against", "In the paper", *maps], rows)
 
 
-def all_verdicts(report: Report) -> str:
+def verdicts(report: Report) -> str:
     ((paper, judgements),) = report.judgements
     listed = [
         (each.verdict, each.claim.statement + " (on a stand-in)" * bool(each.claim.stand_in))
@@ -67,50 +82,22 @@ def all_verdicts(report: Report) -> str:
     )
 
 
-def verdicts(report: Report) -> str:
-    ((_, judgements),) = report.judgements
-    rows = [
-        [
-            claim.statement,
-            finding.verdict,
-            _measured(claim, finding),
-            claim.quantity,
-            "; ".join(finding.remarks),
-        ]
-        for _, claim, findings in judgements
-        for finding in findings[:1]
-    ]
-    return _markdown(["Claim", "Verdict", "Measured", "Quantity", "Remarks"], rows)
-
-
 def maps(report: Report) -> str:
     def cell(group: Group) -> str:
-        return f"{100 * group.scores.mean():.0f} ({published.SUCCESS[group.task][group.base][0]:.0f})"
+        theirs = published.SUCCESS.get(group.task, {}).get(group.base)
+        return f"{100 * group.scores.mean():.0f}" + (f" ({theirs[0]:.0f})" if theirs else "")
 
-    return _by_task_and_algorithm(report, lambda task: task in published.MAPS, cell)
-
-
-def times(report: Report) -> str:
-    runs = [
-        run
-        for run in report.results.manifests[0].runs
-        if run.protocol == "fast" and run.task in published.MAPS
-    ]
-    rows = []
-    for label, summary in (("Least", min), ("Median", np.median), ("Most", max)):
-        seconds = [[run.cpu_seconds for run in runs if run.algorithm == base] for base in LABELS]
-        rows.append([label, *(f"{summary(list(filter(None, own))):.0f}" for own in seconds)])
-    return _markdown(["CPU seconds", *LABELS.values()], rows)
+    return _by_task_and_algorithm((group for group in report.groups if not is_grid_task(group.task)), cell)
 
 
 def grids(report: Report) -> str:
-    return _by_task_and_algorithm(report, is_grid_task, lambda group: number(group.scores.mean()))
+    groups = (group for group in report.groups if is_grid_task(group.task))
+    return _by_task_and_algorithm(groups, lambda group: number(group.scores.mean()))
 
 
 def variants(report: Report) -> str:
-    groups, rows = under("fast", report), []
-    seeded = [group for group in groups if group.page and len(group.runs) >= MIN_SEEDS]
-    for name, members in by_algorithm(seeded).items():
+    groups, rows = _seeded(report.groups), []
+    for name, members in by_algorithm(group for group in groups if group.page).items():
         base = plain(groups, members[0].base)
         pairs = [(group, base[group.task]) for group in members if group.task in base]
         sides = [(sign, group) for pair in pairs for sign, group in zip((1, -1), pair, strict=True)]
@@ -126,7 +113,7 @@ def orders(report: Report) -> str:
         agreeing = sum(pair.agrees for pair in pairs)
         return f"{agreeing} of {len(pairs)} ({agreeing / max(len(pairs), 1):.0%})"
 
-    groups, rows = under("fast", report), []
+    groups, rows = _seeded(report.groups), []
     for source in agreement.SOURCES:
         pairs, ranked = agreement.pairs(groups, source), len(agreement.qmix_by_map(groups, source))
         correlation = f"{number(agreement.map_order(groups, source), 2)} over {ranked} maps"
@@ -135,26 +122,19 @@ def orders(report: Report) -> str:
     return _markdown(header, rows)
 
 
-def protocols(report: Report) -> str:
+def _by_task_and_algorithm(groups: Iterable[Group], cell: Callable[[Group], str]) -> str:
     rows = []
-    for task in plain(under("paper", report), "qmix"):
-        for protocol in ("fast", "paper"):
-            emix, qmix = (plain(under(protocol, report), base)[task] for base in ("emix", "qmix"))
-            means = [number(100 * group.scores.mean()) for group in (emix, qmix)]
-            lead = _signed(difference(100 * emix.scores, 100 * qmix.scores))
-            rows.append([task, f"`{protocol}`", short(qmix.steps), *means, lead])
-    return _markdown(["Map", "Protocol", "Steps", "EMIX", "QMIX", "EMIX's lead"], rows)
-
-
-def _by_task_and_algorithm(
-    report: Report, wanted: Callable[[str], bool], cell: Callable[[Group], str]
-) -> str:
-    rows = []
-    for task, members in by_task(g for g in under("fast", report) if wanted(g.task)).items():
+    tasks = by_task(_seeded(groups))
+    for task in sorted(tasks, key=lambda task: task not in published.MAPS):
+        members = tasks[task]
         six = [plain(members, base).get(task) for base in LABELS]
         cells = [cell(group) if group else "–" for group in six]
-        rows.append([task, span(group.steps for group in members), *cells])
+        rows.append([task + MARKS[members[0].fidelity], span(group.steps for group in members), *cells])
     return _markdown(["Task", "Steps", *LABELS.values()], rows)
+
+
+def _seeded(groups: Iterable[Group]) -> list[Group]:
+    return [group for group in groups if len(group.runs) >= SEEDS]
 
 
 def _networks(groups: Iterable[Group]) -> str:
@@ -167,12 +147,8 @@ def _networks(groups: Iterable[Group]) -> str:
     return "; ".join([f"\\|E\\| {energy:.2g}", *[f"of {len(runs)}, {', '.join(unsteady)}"] * bool(unsteady)])
 
 
-def _measured(claim: Claim, finding: Finding) -> str:
-    return f"{_signed(finding.estimate, claim.digits, claim.above <= 0)} {finding.quantity.label}".strip()
-
-
-def _signed(estimate: Estimate, digits: int = 1, signed: bool = True) -> str:
-    return f"{number(estimate.value, digits, signed)} {interval(estimate, digits, signed)}"
+def _signed(estimate: Estimate) -> str:
+    return f"{number(estimate.value, signed=True)} {interval(estimate, signed=True)}"
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -180,17 +156,5 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 TABLES: dict[str, Callable[[Report], str]] = {
-    table.__name__: table
-    for table in (
-        extent,
-        headlines,
-        verdicts,
-        all_verdicts,
-        maps,
-        times,
-        grids,
-        variants,
-        orders,
-        protocols,
-    )
+    table.__name__: table for table in (extent, answer, headlines, verdicts, maps, grids, variants, orders)
 }
