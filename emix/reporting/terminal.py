@@ -13,9 +13,10 @@ from emix.results.grouping import check_baseline
 from emix.results.groups import Group, by_scope
 from emix.results.names import DEFAULT_BASELINE, WIN_RATE
 from emix.stats.estimates import mean_interval
-from emix.wording import interval, number, p_value
+from emix.wording import interval, listed, number, p_value
 
 HEADER = ["task", "algorithm", "n", "mean", "95% interval", "U", "U/nm", "p", "p Holm", "finding"]
+MOST_MISSING_NAMED = 20  # an unfinished study lacks hundreds, which would bury the table and any failure
 
 
 def print_comparison(groups: Sequence[Group], baseline: str | None, as_json: bool) -> None:
@@ -57,17 +58,28 @@ def records(groups: Sequence[Group], comparisons: Mapping[Group, Comparison]) ->
 
 
 def remarks(groups: Sequence[Group], comparisons: Mapping[Group, Comparison], baseline: str) -> list[str]:
-    lines = [
-        f"Not scored: {group.algorithm} on {group.task}, seed {run.seed} ({group.scope.label}): "
-        f"{run.status}; {run.reason}"
-        for group in groups
-        for run in group.absent
-    ]
+    lines = _not_scored(groups)
     if not any(group.runs for group in groups):
         lines.append("There is no finished run to score. --at-step N scores those that got as far as step N.")
     elif not any(group.algorithm == baseline and group.runs for group in groups):
         lines.append(f"There is no finished run of {baseline} to test against. --baseline chooses another.")
     return lines + fairness_remarks(groups, comparisons) + power_remarks(comparisons)
+
+
+def _not_scored(groups: Sequence[Group]) -> list[str]:
+    absent = [(group, run) for group in groups for run in group.absent]
+    missing = [group.task for group, run in absent if run.status == "missing"]
+    counts = []
+    if len(missing) > MOST_MISSING_NAMED:
+        absent = [(group, run) for group, run in absent if run.status != "missing"]
+        counts = [
+            f"Not scored: {len(missing):,} missing runs, on {listed(missing)}. `emix report` names them."
+        ]
+    return counts + [
+        f"Not scored: {group.algorithm} on {group.task}, seed {run.seed} ({group.scope.label}): "
+        f"{run.status}; {run.reason}"
+        for group, run in absent
+    ]
 
 
 def _table(groups: Sequence[Group], comparisons: Mapping[Group, Comparison], baseline: str) -> Table:

@@ -79,6 +79,7 @@ def group_runs(
         for key, curves in found.items()
         if names.WIN_RATE in curves and not names.is_grid_task(key.task)
     }
+    won |= _unplayed_battles(planned, {key.arena for key in found})
     lost = _not_in_table(planned, list(found))
     scopes = _scopes([*found, *lost], won)
     groups: dict[RunKey, Group] = {}
@@ -212,6 +213,18 @@ def _not_in_table(planned: Sequence[RunEntry], found: Sequence[RunKey]) -> dict[
             key = RunKey(*where, algorithm, run.base, run.changes, run.seed, status)
             lost[key] = run.reason or "it has no rows in the table"
     return lost
+
+
+def _unplayed_battles(
+    planned: Sequence[RunEntry], played: set[tuple[str, str, str]]
+) -> set[tuple[str, str, str]]:
+    """Without rows, only the kind of a task says that it has a win rate."""
+    battles = (
+        run
+        for run in planned
+        if not (names.is_grid_task(run.task) or run.task_reference.startswith("pettingzoo:"))
+    )
+    return {(backend, protocol, task) for backend, protocol, task, _ in map(_spelt, battles)} - played
 
 
 def _scopes(keys: Sequence[RunKey], won: set[tuple[str, str, str]]) -> dict[tuple[str, str, str], Scope]:

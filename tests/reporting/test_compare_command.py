@@ -36,6 +36,16 @@ def test_a_failed_run_is_named_and_is_no_zero(emix_streams, tmp_path):
     assert "qmix on 3m, seed 6" in err and "the loss is not finite" in err
 
 
+def test_many_missing_runs_are_counted_and_do_not_bury_a_failure(emix_streams, tmp_path):
+    study = write_study(tmp_path, TABLE, [("3m", "qmix", seed) for seed in range(6, 37)])
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    for run in manifest["runs"][-30:]:
+        run.update(status="missing", reason="Not started.")
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    err = emix_streams("compare", study)[2]
+    assert err.count("Not scored") == 2 and "30 missing runs, on 3m" in err and "qmix on 3m, seed 6" in err
+
+
 def test_the_text_names_its_source_and_keeps_names_whole(emix_streams, tmp_path):
     name = "[bold]:smile:" + "x" * 100
     write_table(TABLE[TABLE.algorithm == "emix"].assign(algorithm=name), tmp_path / "a.csv")

@@ -109,6 +109,13 @@ def test_a_name_that_the_reader_respells_is_not_taken_for_a_missing_run(tmp_path
     assert (group.algorithm, len(group.runs), group.absent) == ("qmix", 1, [])
 
 
+def test_a_task_without_a_finished_run_has_the_metric_of_its_kind(tmp_path):
+    lost = [(task, "qmix", 1) for task in ("MMM", "terran_5_vs_5", "stag_hunt")]
+    groups, _ = read_groups([write_study(tmp_path, flat("3m", "qmix", [0.5]), lost)])
+    assert {group.task for group in groups if group.metric == "test/return"} == {"stag_hunt"}
+    assert len(by_scope(groups)) == 1
+
+
 def test_a_pettingzoo_task_is_not_credited_to_the_simulator():
     (group,) = groups_of(flat("spread", "qmix", [0.1], version="pettingzoo-0123"))
     assert group.scope.label.startswith("PettingZoo,")
