@@ -1,14 +1,14 @@
 """published/survey is whole, and the manual says what it shows."""
 
 import json
-from contextlib import chdir
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from docs.survey.tables import BLOCK, PAGES, ROOT, SURVEY, filled, published_report
+from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
 from emix.paper import published as paper
+from emix.resources import project_file
 from emix.results.manifest import ANSWERS_NAME, MANIFEST_NAME, read_manifest
 from emix.results.reading import read_tables
 from emix.study.plan import plan_study
@@ -25,6 +25,11 @@ def finished():
 
 
 @pytest.fixture(scope="module")
+def records():
+    return read_provenance(SURVEY).runs
+
+
+@pytest.fixture(scope="module")
 def report():
     return published_report()
 
@@ -35,8 +40,7 @@ def test_no_run_failed():
 
 
 def test_its_runs_are_those_that_todays_study_would_train(finished):
-    with chdir(ROOT):
-        planned = {str(run.folder) for run in plan_study("survey").runs}
+    planned = {str(run.folder) for run in plan_study("survey", project_file("params.yaml")).runs}
     assert {run.folder for run in finished.values() if run.seed <= 5} <= planned
 
 
@@ -57,8 +61,7 @@ def test_every_finished_run_is_evaluated_from_its_start_to_its_end(finished):
         assert np.diff([0, *curve.step]).max() < 2 * settings["test_interval"], key
 
 
-def test_every_run_was_trained_at_one_commit(finished):
-    records = read_provenance(SURVEY).runs
+def test_every_run_was_trained_at_one_commit(finished, records):
     assert set(records) == {run.folder for run in finished.values()}
     assert {record.done.commit for record in records.values()} == {"fdb7ae5fa08e"}
 
@@ -72,10 +75,10 @@ def test_the_answers_are_those_of_the_table(report):
 
 @pytest.mark.parametrize("algorithm", ["emix", "qmix"])
 @pytest.mark.parametrize("task", paper.MAPS)
-def test_a_shipped_policy_has_the_weights_of_a_published_run(finished, task, algorithm):
+def test_a_shipped_policy_has_the_weights_of_a_published_run(finished, records, task, algorithm):
     folder = RunFolder(SURVEY / "policies" / task / algorithm)
     run = finished["fast", task, algorithm, folder.config().seed]
-    assert folder.weights_sha256() == read_provenance(SURVEY).runs[run.folder].done.weights_sha256
+    assert folder.weights_sha256() == records[run.folder].done.weights_sha256
 
 
 def test_the_verdicts_are_those_of_the_table(report, tmp_path):
