@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
+from emix.envs.tasks import map_names
 from emix.paper import published as paper
 from emix.resources import project_file
 from emix.results.manifest import ANSWERS_NAME, MANIFEST_NAME, read_manifest
@@ -41,13 +42,17 @@ def test_no_run_failed():
 
 def test_its_runs_are_those_that_todays_study_would_train(finished):
     planned = {str(run.folder) for run in plan_study("survey", project_file("params.yaml")).runs}
-    assert {run.folder for run in finished.values() if run.seed <= 5} <= planned
+    assert {run.folder for run in finished.values() if run.seed <= 5} == planned
 
 
-def test_six_algorithms_have_five_seeds_on_each_of_the_papers_maps(finished):
-    wanted = {("fast", t, a, seed) for t in paper.MAPS for a in paper.ALGORITHMS for seed in range(1, 6)}
-    assert len(wanted) == 360
+def test_six_algorithms_have_five_seeds_on_each_of_smacs_maps(finished):
+    wanted = {("fast", t, a, seed) for t in map_names() for a in paper.ALGORITHMS for seed in range(1, 6)}
+    assert len(wanted) == 23 * 6 * 5
     assert wanted - set(finished) == set()
+
+
+def test_every_task_has_a_replay(finished):
+    assert {page.stem for page in (SURVEY / "replays").iterdir()} == {run.task for run in finished.values()}
 
 
 def test_every_finished_run_is_evaluated_from_its_start_to_its_end(finished):
