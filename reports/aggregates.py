@@ -28,8 +28,8 @@ show(aggregates.not_pooled(report.compared, pooled))
 # ## Method
 #
 # These are the aggregates of Agarwal et al. (NeurIPS 2021). The interquartile mean (IQM) is the mean of the
-# middle half of all runs. The time average of a test curve rewards learning early, and so separates
-# algorithms that end level.
+# middle half of all runs. Each task has the same weight, whatever its number of seeds. The time average of a
+# test curve rewards learning early, and so separates algorithms that end level.
 #
 # Only tasks that all of a table's algorithms ran are pooled, and win rates never with returns. A return is
 # scaled so that the lowest and the highest evaluation of the baseline's runs on that task are 0 and 1. Where

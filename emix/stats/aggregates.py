@@ -19,8 +19,18 @@ ByTask = Sequence[Floats]
 
 
 def interquartile_mean(scores: ByTask) -> Floats:
-    """Return the mean of all runs, less the lowest and the highest quarter."""
-    return stats.trim_mean(np.concatenate(scores, axis=-1), 0.25, axis=-1)
+    """Return the mean of all runs, less the lowest and the highest quarter, with tasks weighted equally.
+
+    A question adds most seeds to cheap tasks, so equal weights for runs would favour the algorithms it names.
+    """
+    pooled = np.concatenate(scores, axis=-1)
+    seeds = np.array([runs.shape[-1] for runs in scores])
+    order = pooled.argsort(axis=-1)
+    weights = np.repeat(seeds.mean() / seeds, seeds)[order]
+    ends, quarter = weights.cumsum(axis=-1), seeds.sum() // 4  # rounded down, as in rliable
+    middle = quarter, seeds.sum() - quarter
+    kept = ends.clip(*middle) - (ends - weights).clip(*middle)
+    return np.average(np.take_along_axis(pooled, order, axis=-1), weights=kept, axis=-1)
 
 
 def mean(scores: ByTask) -> Floats:

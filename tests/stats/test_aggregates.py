@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import trim_mean
 
 from emix.results.pools import pools
 from emix.stats import aggregates
@@ -33,6 +34,19 @@ def test_profile_agrees_with_rliable():
     value, *ends = aggregates.bootstrap(statistic, SCORES)
     np.testing.assert_allclose(value, RLIABLE["profile"][0], atol=1e-12)
     np.testing.assert_allclose(ends, RLIABLE["profile"][1:], atol=1.01 / 30)  # one run of the 30
+
+
+@pytest.mark.parametrize("name", ["interquartile_mean", "mean", "median"])
+def test_seeds_added_to_an_easy_task_do_not_raise_an_aggregate(name):
+    assert getattr(aggregates, name)([np.zeros(5), np.ones(40)]) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("seeds", [(1,), (5, 5, 5), (2, 4, 6), (1, 3, 12), (3, 3, 4, 6)])
+def test_the_interquartile_mean_is_that_of_runs_repeated_until_the_tasks_are_even(seeds):
+    rng = np.random.default_rng(0)
+    scores = [rng.random((7, count)) for count in seeds]
+    even = np.hstack([runs.repeat(np.lcm.reduce(seeds) // runs.shape[1], axis=1) for runs in scores])
+    assert aggregates.interquartile_mean(scores) == pytest.approx(trim_mean(even, 0.25, axis=1))
 
 
 def test_resampling_stays_within_each_task():
