@@ -43,6 +43,7 @@ def test_seeds_added_to_an_easy_task_do_not_raise_an_aggregate(name):
 
 @pytest.mark.parametrize("seeds", [(1,), (5, 5, 5), (2, 4, 6), (1, 3, 12), (3, 3, 4, 6)])
 def test_the_interquartile_mean_is_that_of_runs_repeated_until_the_tasks_are_even(seeds):
+    # The uneven totals are multiples of 4, since a quarter that is rounded down changes with repetition.
     rng = np.random.default_rng(0)
     scores = [rng.random((7, count)) for count in seeds]
     even = np.hstack([runs.repeat(np.lcm.reduce(seeds) // runs.shape[1], axis=1) for runs in scores])
