@@ -15,7 +15,7 @@ from emix.envs.battle.version import VERSION
 from emix.fidelity.record import TITLES, Fidelity
 from emix.reporting import plots
 from emix.reporting.latex import escape_latex
-from emix.reporting.pages.runs import command_of, summary
+from emix.reporting.pages.runs import absent, command_of, summary
 from emix.reporting.provenance import provenance
 from emix.reporting.report import Report
 from emix.reporting.score_tables import mean_scores
@@ -42,6 +42,18 @@ def test_a_study_with_no_finished_run_names_every_run(render, tmp_path):
     for name in ("success", "significance", "aggregates", "beta", "stress", "ablations", "surprise"):
         assert "Nothing to show" in files[f"{name}.html"] and "2 runs not scored" in files[f"{name}.html"]
     assert not any(name.endswith(".svg") for name in files)
+
+
+def test_seeds_lost_to_one_cause_share_a_row_and_the_download_has_each(tmp_path):
+    untested = run_rows("3m", "emix", 1, {"train/return": 1.0})
+    failed = [("3m", "emix", seed) for seed in (2, 3, 10)] + [("8m", "emix", 2)]
+    table = absent(load_results(write_study(tmp_path, untested, failed)))
+    assert sorted([cell.text for cell in cells[:4]] for cells in table.rows) == [
+        ["3m", "emix", "1", "not evaluated"],
+        ["3m", "emix", "2, 3, 10", "failed"],
+        ["8m", "emix", "2", "failed"],
+    ]
+    assert sorted(table.data.Seed) == [1, 2, 2, 3, 10]
 
 
 def test_one_seed_of_one_algorithm_says_that_it_has_no_interval(render):

@@ -4,6 +4,8 @@ import json
 import shlex
 from collections import defaultdict
 
+import pandas as pd
+
 from emix.api import Results
 from emix.files import parse_yaml
 from emix.reporting.display import Element, cautions, conclusion, heading
@@ -27,21 +29,31 @@ def summary(results: Results) -> list[object]:
 
 
 def absent(results: Results) -> Table | str:
+    """Seeds with one cause share a row, lest those that wait bury a failure. The CSV has a row per run."""
+    runs = pd.DataFrame(
+        [
+            (group.task, group.algorithm, run.seed, run.status, run.reason, group.scope.label)
+            for group in results.groups
+            for run in group.absent
+        ],
+        columns=["Task", "Algorithm", "Seed", "Status", "Cause", "Source"],
+    )
     rows = [
         {
-            "Task": group.task,
-            "Algorithm": group.algorithm,
-            "Seed": Cell(str(run.seed), values={"": run.seed}),
-            "Status": Cell(run.status, tone="bad"),
-            "Cause": run.reason,
-            "Source": group.scope.label,
+            "Task": task,
+            "Algorithm": algorithm,
+            "Seeds": ", ".join(map(str, alike.Seed)),
+            "Status": Cell(str(status), tone="bad"),
+            "Cause": cause,
+            "Source": source,
         }
-        for group in results.groups
-        for run in group.absent
+        for (task, algorithm, status, cause, source), alike in runs.groupby(
+            list(runs.columns.drop("Seed")), sort=False
+        )
     ]
     note = "These runs count in no mean and no test. If they were lost by doing badly, the rest flatter them."
     if rows:
-        return Table("Runs that are not scored", rows, note)
+        return Table("Runs that are not scored", rows, note, runs)
     if results.manifests:
         return "None: every planned run finished and is scored."
     return "None in the tables. They came without a study's manifest, so what was planned is not known."
