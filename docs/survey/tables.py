@@ -8,7 +8,7 @@ import numpy as np
 
 from emix.paper import health, published
 from emix.paper import orders as agreement
-from emix.questions.answers import Answer
+from emix.questions.answers import UNSEEN_FAILURES, Answer
 from emix.reporting.pages.verdicts import TONES
 from emix.reporting.provenance import cpu_times
 from emix.reporting.report import FIDELITY_MARKS, Report, open_report
@@ -50,22 +50,25 @@ def answer(report: Report) -> str:
 
 
 def headlines(report: Report) -> str:
-    def cell(found: Answer) -> str:
-        lead = _signed(Estimate(found.lead, found.low, found.high))
-        return f"**{found.answer.replace('_', ' ')}** {lead}"
-
     faithful = [task for task in published.MAPS if report.fidelity.standing(task) == "meets"]
     rows = [
         [
             LABELS[each.against],
             f"{published.gain('emix', each.against, each.tasks):+.1f}",
-            cell(each),
-            cell(report.results.ask("emix", each.against, faithful, each.margin)),
+            answer_cell(each),
+            answer_cell(report.results.ask("emix", each.against, faithful, each.margin)),
         ]
         for each in report.answers
     ]
     maps = f"Here, on its {len(published.MAPS)} maps", f"On the {len(faithful)} faithful maps"
     return _markdown(["EMIX against", "In the paper", *maps], rows)
+
+
+def answer_cell(found: Answer) -> str:
+    lead = _signed(Estimate(found.lead, found.low, found.high))
+    cautions = (UNSEEN_FAILURES.format(LABELS[side]) for side in (found.algorithm, found.against))
+    mark = " §" * any(caution in found.remarks for caution in cautions)
+    return f"**{found.answer.replace('_', ' ')}** {lead}{mark}"
 
 
 def verdicts(report: Report) -> str:

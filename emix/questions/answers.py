@@ -20,6 +20,7 @@ from emix.wording import counted, duration, listed, number, percent, span
 FORMAT = 1
 # Below this many points on both sides, "no different" is true only because nothing learned.
 LEARNED = 5.0
+UNSEEN_FAILURES = "With so few runs, rare failures of {} could have gone unseen."
 
 
 @dataclass(frozen=True)
@@ -189,7 +190,7 @@ def _cautions(decision: Decision, matchups: Sequence[Matchup], lead: Lead) -> li
         wide = lead.allowing_for_failures(1 - ERROR)
         if wide.low < 0 < wide.high:
             leader = matchups[0].ours if decision == "ahead" else matchups[0].theirs
-            remarks.append(f"With so few runs, rare failures of {leader.label} could have gone unseen.")
+            remarks.append(UNSEEN_FAILURES.format(leader.label))
     if diverged := sum(len(group.diverged) for group in groups):
         remarks.append(
             f"{counted(diverged, 'run')} diverged. An answer must also hold with those counted as failures."

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from docs.survey.tables import BLOCK, PAGES, SURVEY, filled, published_report
+from docs.survey.tables import BLOCK, PAGES, SURVEY, answer_cell, filled, published_report
 from emix.envs.tasks import map_names
 from emix.paper import published as paper
 from emix.resources import project_file
@@ -98,6 +98,13 @@ def test_the_manuals_figures_are_those_of_the_table(report, page):
     emptied = BLOCK.sub(r"\1\3", text)
     assert emptied != text
     assert filled(emptied, report) == text, "Run `python -m docs.survey`."
+
+
+def test_the_manual_marks_a_lead_that_unseen_failures_could_undo(report):
+    narrow, wide = report.results.ask("iql", "coma", ["2s3z"]), report.results.ask("emix", "coma", ["3s5z"])
+    assert (narrow.answer, wide.answer) == ("ahead", "ahead")
+    assert answer_cell(narrow).endswith("§")
+    assert answer_cell(wide).endswith("]")
 
 
 def test_it_is_small_enough_for_git():
