@@ -9,6 +9,8 @@ import numpy as np
 from emix.paper import health, published
 from emix.paper import orders as agreement
 from emix.questions.answers import UNSEEN_FAILURES, Answer
+from emix.questions.matchups import lead_of, match
+from emix.questions.rule import ERROR
 from emix.reporting.pages.verdicts import TONES
 from emix.reporting.provenance import cpu_times
 from emix.reporting.report import FIDELITY_MARKS, Report, open_report
@@ -16,6 +18,7 @@ from emix.results.groups import Group, by_algorithm, by_task, plain
 from emix.results.names import ALGORITHM_LABELS, is_grid_task
 from emix.stats.curves import final_score
 from emix.stats.estimates import Estimate, contrast
+from emix.stats.looks import level_of_each
 from emix.wording import interval, number, span
 
 ROOT = Path(__file__).parents[2]
@@ -37,16 +40,25 @@ def filled(page: str, report: Report) -> str:
 
 def extent(report: Report) -> str:
     hours = [seconds / 3600 for seconds in cpu_times(report.results)]
-    planned = len({run.folder for run in report.results.manifests[0].runs})
     return (
-        f"[published/survey](../published/survey/) holds {len(hours):,} of the {planned:,} runs that "
-        f"[the survey](survey-plan.md) has asked for. They took {sum(hours):.1f} CPU-hours."
+        f"[published/survey](../published/survey/) holds the {len(hours):,} runs of "
+        f"[the survey](survey-plan.md). They took {sum(hours):.1f} CPU-hours."
     )
 
 
 def answer(report: Report) -> str:
-    (found,) = (each for each in report.answers if each.against == "qmix")
+    found = _against_qmix(report)
     return f"**{found.sentence}**\nScope: {found.scope}."
+
+
+def near_miss(report: Report) -> str:
+    found = _against_qmix(report)
+    lead = lead_of(match(plain(report.groups, "emix"), plain(report.groups, "qmix"), found.tasks))
+    welch = lead.interval(level_of_each(found.looks, ERROR))
+    return (
+        f"Against QMIX the margin is {found.margin:g} points. Without the allowance for rare failures, the "
+        f"interval would end at {number(welch.high, signed=True)}.\n{found.remarks[0]}"
+    )
 
 
 def headlines(report: Report) -> str:
@@ -125,6 +137,11 @@ def orders(report: Report) -> str:
     return _markdown(header, rows)
 
 
+def _against_qmix(report: Report) -> Answer:
+    (found,) = (each for each in report.answers if each.against == "qmix")
+    return found
+
+
 def _by_task_and_algorithm(groups: Iterable[Group], cell: Callable[[Group], str]) -> str:
     rows = []
     tasks = by_task(_seeded(groups))
@@ -159,5 +176,6 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 TABLES: dict[str, Callable[[Report], str]] = {
-    table.__name__: table for table in (extent, answer, headlines, verdicts, maps, grids, variants, orders)
+    table.__name__: table
+    for table in (extent, answer, near_miss, headlines, verdicts, maps, grids, variants, orders)
 }

@@ -35,9 +35,9 @@ def report():
     return published_report()
 
 
-def test_no_run_failed():
+def test_every_run_finished():
     runs = read_manifest(SURVEY / MANIFEST_NAME).runs
-    assert [run.folder for run in runs if run.status not in ("finished", "missing")] == []
+    assert [run.folder for run in runs if run.status != "finished"] == []
 
 
 def test_its_runs_are_those_that_todays_study_would_train(finished):
