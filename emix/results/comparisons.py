@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from emix.results.changes import THOSE_THAT_MATTER, as_text
 from emix.results.groups import Group, by_scope, common_steps
@@ -102,7 +103,7 @@ def fairness_remarks(groups: Sequence[Group], comparisons: Mapping[Group, Compar
 
 def setting_remarks(pairs: Iterable[tuple[Group, Group]]) -> list[str]:
     """Say where two algorithms also differ in settings that move scores, other than a variant's own."""
-    found: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    found: dict[tuple[str, str], dict[str, list[tuple[str, str]]]] = defaultdict(dict)
     for ours, theirs in pairs:
         shared = (
             THOSE_THAT_MATTER
@@ -112,11 +113,17 @@ def setting_remarks(pairs: Iterable[tuple[Group, Group]]) -> list[str]:
         for key in sorted(shared):
             here, there = as_text(ours.settings[key]), as_text(theirs.settings[key])
             if here != there or " or " in here:
-                found[ours.label, theirs.label][f"{key} ({here} against {there})"] = None
+                found[ours.label, theirs.label].setdefault(key, []).append((here, there))
     return [
-        f"{a} and {b} also differ in settings that matter: {listed(keys, 12)}."
+        f"{a} and {b} also differ in settings that matter: {listed(starmap(_difference, keys.items()), 12)}."
         for (a, b), keys in found.items()
     ]
+
+
+def _difference(key: str, values: Sequence[tuple[str, str]]) -> str:
+    """Name a setting once, though its values may vary from task to task."""
+    here, there = (" or ".join(dict.fromkeys(side)) for side in zip(*values, strict=True))
+    return f"{key} ({here} against {there})"
 
 
 def power_remarks(comparisons: Mapping[Group, Comparison]) -> list[str]:

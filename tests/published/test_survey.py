@@ -9,6 +9,7 @@ import pytest
 from docs.survey.tables import BLOCK, PAGES, SURVEY, answer_cell, filled, published_report
 from emix.envs.tasks import map_names
 from emix.paper import published as paper
+from emix.paper.pages.ablations import attribution
 from emix.resources import project_file
 from emix.results.manifest import ANSWERS_NAME, MANIFEST_NAME, read_manifest
 from emix.results.reading import read_tables
@@ -105,6 +106,18 @@ def test_the_manual_marks_a_lead_that_unseen_failures_could_undo(report):
     assert (narrow.answer, wide.answer) == ("ahead", "ahead")
     assert answer_cell(narrow).endswith("§")
     assert answer_cell(wide).endswith("]")
+
+
+def test_a_setting_that_varies_by_map_is_named_once(report):
+    remarks = " ".join(report.results.ask("coma", "qmix", ["3m", "MMM"]).remarks)
+    assert remarks.count("buffer_size") == 1
+    assert "buffer_size (16 against 4000 or 2000)" in remarks
+
+
+def test_the_split_of_the_lead_counts_the_seeds_of_all_three_sides(report):
+    table = attribution([group for group in report.groups if group.task == "2s3z"])
+    assert [row[table.header.index("Seeds")].text for row in table.rows] == ["5–40"]
+    assert list(table.data.Seeds) == [5]
 
 
 def test_it_is_small_enough_for_git():

@@ -6,9 +6,10 @@ from emix.paper import published
 from emix.paper.evidence import twin_qmix
 from emix.paper.variants import ABLATION_KEYS
 from emix.reporting.score_tables import lead_cell, steps_cell, task_cell
-from emix.reporting.tables import Table
+from emix.reporting.tables import Cell, Table
 from emix.results.comparisons import Comparison, compare_with
 from emix.results.groups import Group, by_task, common_steps, plain, scored
+from emix.wording import span
 
 # EMIX less QMIX is the sum of the other two.
 SHARES = {
@@ -23,9 +24,10 @@ def attribution(groups: Sequence[Group]) -> Table:
     for task, twin in twin_qmix(groups).items():
         trio = [emix[task], twin, qmix[task]] if task in emix and task in qmix else []
         if (steps := common_steps(trio)) is not None:
+            seeds = [len(group.runs) for group in trio]
             row = {
                 "Task": task_cell(twin),
-                "Seeds": min(len(group.runs) for group in trio),
+                "Seeds": Cell(span(seeds), values={"": min(seeds)}),
                 "Steps": steps_cell(steps),
             }
             leads = {
