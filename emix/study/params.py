@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt, model_validator
 
 from emix.envs.conditions.kinds import OWN_KIND, split_strength
 from emix.errors import EmixError, unknown_name
@@ -101,6 +101,7 @@ class Part(Shared):
     algorithms: Distinct[str]
     tasks: Distinct[str]
     sweep: dict[str, Distinct[Value]] = Field(default_factory=dict)
+    own_seeds: StrictBool = False  # no two points of the sweep then share a seed
 
 
 class Tuning(Section):

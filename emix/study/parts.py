@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 from typing import Any
 
 from emix.built_in import BUILT_IN
@@ -36,7 +37,7 @@ class PartPlanner:
         for task, label in product(self.part.tasks, self.part.algorithms):
             variant = self._variant(label)
             overrides = self._shared_settings(variant.base, task) | variant.set
-            for values in product(*self.part.sweep.values()):
+            for number, values in enumerate(product(*self.part.sweep.values())):
                 point = dict(zip(self.part.sweep, values, strict=True))
                 config = self._resolve(variant.base, task, overrides | point)
                 of_task = {key: value for key, value in point.items() if key.startswith("task.")}
@@ -50,7 +51,7 @@ class PartPlanner:
                 if "agent" not in variant.set:
                     swept |= agent_change(config.settings)
                 cost = estimate(config)
-                for seed in self.seeds:
+                for seed in self._seeds_of_point(number):
                     seeded = config.model_copy(update={"seed": seed})
                     yield PlannedRun(
                         part=self.name,
@@ -63,6 +64,11 @@ class PartPlanner:
                         folder=run_path(seeded),
                         cost=cost,
                     )
+
+    def _seeds_of_point(self, number: int) -> list[int]:
+        """Whole thousands are added, which steps over the seeds that are kept for tuning."""
+        stride = 1000 * (1 + max(self.seeds) // 1000) if self.part.own_seeds else 0
+        return [seed + number * stride for seed in self.seeds]
 
     def _variant(self, label: str) -> Variant:
         if label in self.variants:
@@ -87,7 +93,7 @@ class PartPlanner:
 
     def _resolve(self, algorithm: str, task: str, overrides: dict[str, Any]) -> RunConfig:
         # The largest seed is the one that could be out of range.
-        seed = max(self.seeds)
+        seed = max(self._seeds_of_point(prod(map(len, self.part.sweep.values())) - 1))
         return resolve_run(
             algorithm, task, seed=seed, protocol=self.protocol, backend=self.backend, overrides=overrides
         )
