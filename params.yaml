@@ -1,7 +1,7 @@
 # What to train. docs/studies.md explains each key, and `emix plan` checks this file and prices a study.
 format: 1
 
-study: quick  # the one that snakemake and dvc repro run
+study: survey  # the one that snakemake and dvc repro run
 
 variants:
   # Ways of choosing β. Automatic tuning can only lower β, so it starts from two values.
@@ -58,11 +58,11 @@ studies:
         tasks: [3m]
         sweep: {beta: [0.001, 0.01, 0.1]}
 
-  # Fixed before any of its runs. published/survey/README.md gives the reasons, and what was cut.
+  # Fixed before any of its runs. published/survey/README.md gives the reasons.
   survey:
-    description: The EMIX paper's experiments under the fast protocol, on all 23 SMAC maps.
-    protocol: fast
+    description: The EMIX paper's experiments with three readings of EMIX, and a leaderboard.
     seeds: 5
+    conditions: *conditions
     questions:
       emix_beats_qmix:
         algorithm: emix
@@ -70,42 +70,71 @@ studies:
         tasks: &twelve [2s_vs_1sc, 2s3z, 3m, 3s_vs_3z, 3s_vs_4z, 3s_vs_5z, 3s5z, 8m, 8m_vs_9m, 10m_vs_11m,
                         so_many_baneling, 5m_vs_6m]
         margin: 2.3  # the authors' own lead over QMIX on their 12 maps
-        max_seeds: 40
+        max_seeds: 120
       emix_leads: {algorithm: emix, against: [smirl_qmix, vdn, coma, iql], tasks: *twelve, margin: 2.3}
+      as_printed_beats_qmix: {algorithm: emix_as_printed, against: qmix, tasks: *twelve, margin: 2.3}
+      code_of_2020_beats_qmix: {algorithm: emix_2020, against: qmix, tasks: *twelve, margin: 2.3}
+      # The margin is the authors' lead on those two maps.
+      as_printed_under_table_3: {algorithm: emix_as_printed, against: qmix, protocol: paper, margin: 4.8}
+      code_of_2020_under_table_3: {algorithm: emix_2020, against: qmix, protocol: paper, margin: 4.8}
+      entity_agent_leads: {algorithm: qmix_agent_entity, against: qmix}
+      leaderboard:
+        rank: [emix, emix_as_printed, emix_2020, smirl_qmix, qmix, vdn, coma, iql, qplex, qtran, ow_qmix, mappo, ippo,
+               qmix_agent_entity]
+        tasks: *twelve
     parts:
-      maps: &maps
-        algorithms: *six
+      maps:
+        algorithms: [emix, emix_as_printed, emix_2020, smirl_qmix, qmix, vdn, coma, iql]
         tasks: *twelve
       predator_prey: &predator_prey
         backend: sim
         algorithms: *six
         tasks: [predator_prey_easy, predator_prey_5, predator_prey_10, predator_prey_15, predator_prey_20]
         set: *prey_rules
-      stag_hunt: &stag_hunt
-        backend: sim
-        algorithms: *six
-        tasks: [stag_hunt]
-      beta_grid:
+      table_3:
+        protocol: paper
+        algorithms: [qmix, emix_as_printed, emix_2020]
+        tasks: [3s_vs_5z, 2s3z]
+        set: {bootstrap_time_limit: false}  # as in PyMARL, on which the authors built
+      beta_grid:  # 0.01 is in the part `maps`
         algorithms: [emix]
-        tasks: &below_ceiling [2s3z, 5m_vs_6m]
-        sweep: {beta: [0.001, 0.01, 0.1, 1]}
+        tasks: [3s5z, 10m_vs_11m]
+        seeds: 1
+        own_seeds: true
+        sweep:
+          beta: [
+            0.001, 0.02, 0.03, 0.04, 0.05, 0.06, 0.07, 0.08, 0.09, 0.1, 0.11, 0.12, 0.13, 0.14, 0.15,
+            0.16, 0.17, 0.18, 0.19, 0.2, 0.21, 0.22, 0.23, 0.24, 0.25, 0.26, 0.27, 0.28, 0.29, 0.3, 0.31,
+            0.32, 0.33, 0.34, 0.35, 0.36, 0.37, 0.38, 0.39, 0.4, 0.41, 0.42, 0.43, 0.44, 0.45, 0.46,
+            0.47, 0.48, 0.49, 0.5, 0.51, 0.52, 0.53, 0.54, 0.55, 0.56, 0.57, 0.58, 0.59, 0.6, 0.61, 0.62,
+            0.63, 0.64, 0.65, 0.66, 0.67, 0.68, 0.69, 0.7, 0.71, 0.72, 0.73, 0.74, 0.75, 0.76, 0.77,
+            0.78, 0.79, 0.8, 0.81, 0.82, 0.83, 0.84, 0.85, 0.86, 0.87, 0.88, 0.89, 0.9, 0.91, 0.92, 0.93,
+            0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 1]
+      # With fewer runs, the interval of a lead could not rule out a loss of 5 points.
       beta_tuning:
         algorithms: &tuners [emix_armijo, emix_auto_low, emix_auto_high]
-        tasks: *below_ceiling
+        tasks: *twelve
+        seeds: 20
       ablations:
-        algorithms: &ablated [twin_qmix, emix_one_target, emix_four_targets, emix_frozen, emix_relu, emix_soft,
-                              smirl_manuscript]
-        tasks: *below_ceiling
-      surprise_rate:  # at its default rate the surprise term is too small to matter
-        algorithms: [emix_full_rate]
-        tasks: *below_ceiling
+        algorithms: [twin_qmix, emix_four_targets]
+        tasks: *twelve
+        seeds: 20
+      stag_hunt:  # the last two are the control, since they were made for such tasks
+        algorithms: [emix, smirl_qmix, qmix, vdn, coma, iql, ow_qmix, qtran]
+        tasks: [stag_hunt]
       other_maps:
         algorithms: *six
-        tasks: [2m_vs_1z, bane_vs_bane, 2c_vs_64zg, MMM, 25m, 3s5z_vs_3s6z, 6h_vs_8z, corridor, 1c3s5z,
-                27m_vs_30m, MMM2]
-        per_task:
-          27m_vs_30m: {steps: 150000}
-          MMM2: {steps: 300000}
+        tasks: &eleven [2m_vs_1z, bane_vs_bane, 2c_vs_64zg, MMM, 25m, 3s5z_vs_3s6z, 6h_vs_8z, corridor, 1c3s5z,
+                        27m_vs_30m, MMM2]
+      newer_rivals:
+        algorithms: [qplex, qtran, ow_qmix, mappo, ippo, qmix_agent_entity]
+        tasks: *twelve
+      entity_agent:
+        algorithms: [qmix_agent_entity]
+        tasks: *eleven
+      smacv2:
+        algorithms: [qmix_agent_entity]
+        tasks: [protoss_5_vs_5, terran_5_vs_5, zerg_5_vs_5]
 
   paper:
     description: Every experiment of the EMIX paper, under the paper's own protocol.
@@ -116,9 +145,14 @@ studies:
     questions:
       emix_leads: {algorithm: emix, against: [qmix, smirl_qmix, vdn, coma, iql], margin: 2.3}
     parts:
-      maps: *maps
+      maps:
+        algorithms: *six
+        tasks: *twelve
       predator_prey: *predator_prey
-      stag_hunt: *stag_hunt
+      stag_hunt:
+        backend: sim
+        algorithms: *six
+        tasks: [stag_hunt]
       # The figures named below, which set these parts' maps, are in the authors' manuscript of October 2020
       # (github.com/karush17/ECE1657-Project, commit 3fbcacd, folder doc).
       beta_grid:  # appendix D.3; three quarters of the study's runs
@@ -141,7 +175,8 @@ studies:
         tasks: [3s_vs_3z, 3s_vs_4z, 8m, 8m_vs_9m, 10m_vs_11m, so_many_baneling]
         sweep: {beta: [0.001, 0.01]}
       ablations:
-        algorithms: *ablated
+        algorithms: &ablated [twin_qmix, emix_one_target, emix_four_targets, emix_frozen, emix_relu, emix_soft,
+                              smirl_manuscript]
         tasks: &ablation_maps [3s_vs_4z, 3s_vs_5z, 3s5z, 8m, so_many_baneling, 5m_vs_6m]  # ablations.png
       surprise_rate:
         algorithms: [emix_table_3_rate]
