@@ -1,7 +1,7 @@
 # What to train. docs/studies.md explains each key, and `emix plan` checks this file and prices a study.
 format: 1
 
-study: survey  # the one that snakemake and dvc repro run
+study: quick  # the one that snakemake and dvc repro run
 
 variants:
   # Ways of choosing β. Automatic tuning can only lower β, so it starts from two values.
