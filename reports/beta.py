@@ -16,7 +16,7 @@ options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
 # %%
 report = open_report(paths, **options)
 sources = comparable(report.groups)
-show(map(beta.summary, sources), verdicts.on_page(report, "beta", "β"))
+show(map(beta.summary, sources), map(beta.trend, sources), verdicts.on_page(report, "beta", "β"))
 
 # %% [markdown]
 # β weighs the energy ratio in EMIX's target. The paper finds 0.01 best on a grid from 0.001 to 1, and offers
@@ -24,9 +24,12 @@ show(map(beta.summary, sources), verdicts.on_page(report, "beta", "β"))
 
 # %% [markdown]
 # ## Success against β
+#
+# Beside each task's scores stands the surprise term's share of the gradient. Where that is far below the
+# difference between two batches, β has little chance to matter. The trend's p is from permuting within tasks.
 
 # %%
-figures = [beta.grid_figures(groups) for groups in sources]  # matplotlib figures
+figures = [list(beta.grid_figures(groups)) for groups in sources]  # matplotlib figures
 show(figures, otherwise="no task has finished EMIX runs at two fixed values of β.")
 show(map(beta.grid_table, sources), folded="The numbers")
 

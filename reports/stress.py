@@ -41,7 +41,8 @@ if not prey:
 # ## Stag hunt
 #
 # The paper has no such test. Two hunters must choose to catch at once, and one that tries alone is penalised.
-# A learner that never tries earns 0, which is the trap.
+# A learner that never tries earns 0, which is the trap. OW-QMIX and QTRAN were designed to escape it, so
+# they show whether the steps suffice.
 
 # %%
 hunts = comparable(group for group in scored(report.compared) if group.task == "stag_hunt")

@@ -21,7 +21,7 @@ show(
 # %% [markdown]
 # ## The evidence
 #
-# Each claim has one verdict, from the source that covers the most tasks.
+# Each claim has one verdict for each reading, from the source that covers the most tasks.
 
 # %%
 for paper, judgements in report.results.judgements:
@@ -43,6 +43,8 @@ show(verdicts.checks_table(paper.checked()) for paper in report.results.papers)
 # *inconclusive*: failing to find a difference does not show that there is none. A verdict speaks only of the
 # tasks, steps and source in its row.
 #
+# - A claim that would be supported, but that the baseline's own runs meet too, is *true of the baseline too*.
+#   It says nothing for the paper's algorithm.
 # - A claim about a lead has the 99% interval of [that question](index.html#how-to-read-an-answer).
 # - The Mann-Whitney U is judged on the first five seeds, as in the paper, with a normal interval. Other
 #   quantities have 99% Welch t intervals over seeds. Those are approximate, and need four seeds.

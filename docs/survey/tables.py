@@ -84,7 +84,7 @@ def verdicts(report: Report) -> str:
     lines = [
         f"- **{verdict.capitalize()}:** “{each.claim.statement}”"
         + ", in our version of predator-prey" * bool(each.claim.stand_in)
-        for verdict in ("supported", "contradicted")
+        for verdict in ("supported", "true of the baseline too", "contradicted")
         for each in judgements
         if each.verdict == verdict
     ]

@@ -1,7 +1,8 @@
 """A paper's claim, and the one rule that turns evidence into a verdict on it.
 
 A claim names a quantity and the range in which the claim is true. It is supported if the quantity's whole
-interval lies inside that range, contradicted if it lies wholly outside, and inconclusive otherwise.
+interval lies inside that range, contradicted if it lies wholly outside, and inconclusive otherwise. A claim
+that the baseline meets just as well says nothing for the paper's algorithm, and is not counted as supported.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -17,9 +18,9 @@ from emix.schema import Record
 from emix.stats.estimates import Estimate
 from emix.wording import counted, listed
 
-Verdict = Literal["supported", "contradicted", "inconclusive", "not tested"]
+Verdict = Literal["supported", "true of the baseline too", "contradicted", "inconclusive", "not tested"]
 
-# With five claims at most, the chance of any wrong verdict on a topic is within 5%.
+# With five claims at most, the chance of any wrong verdict on a topic and reading is within 5%.
 MAX_CLAIMS_PER_TOPIC = 5
 # For a t interval. With three runs a side, luck alone splits them cleanly once in 32 times.
 MIN_SEEDS = 4
@@ -32,9 +33,10 @@ class Claim(Record):
     quantity: str
     needs: str  # the runs that would test it
     page: str = ""  # where its runs are shown
+    # The readings that it is judged for, each on its own. Its `evidence` is then given the algorithm too.
+    readings: list[str] = []  # noqa: RUF012
     # The quantity is either the lead of the paper's algorithm over each of these, as in anyone's question,
     against: list[str] = []  # noqa: RUF012
-    algorithm: str = ""  # if another reading of it is meant
     condition: str = ""  # the label under which the policies are scored, if any
     # or what this function of the paper's makes of the runs.
     evidence: str = ""
@@ -102,6 +104,12 @@ def verdict_of(estimate: Estimate, claim: Claim) -> Verdict:
     if estimate.high < claim.above or claim.below < estimate.low:
         return "contradicted"
     return "inconclusive"
+
+
+def is_met(claim: Claim, quantities: Sequence[Quantity]) -> bool:
+    """Whether the measured values lie in the claim's range, however wide their intervals."""
+    values = [quantity.at_level(0.5).value for quantity in quantities]
+    return bool(values) and claim.above < min(values) and max(values) < claim.below
 
 
 def judge(

@@ -29,12 +29,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from emix.compare.claims import Claim, Evidence, Quantity, Verdict, judge, lead
+from emix.compare.claims import Claim, Evidence, Quantity, Verdict, is_met, judge, lead
 from emix.files import read_yaml
 from emix.results.conditions import groups_under
-from emix.results.groups import Group, by_scope, unmodified
+from emix.results.groups import Group, by_scope, scored, unmodified
 from emix.results.manifest import Manifest
-from emix.results.names import label_of
+from emix.results.names import DEFAULT_BASELINE, label_of
 from emix.schema import Record, parse
 from emix.wording import number
 
@@ -60,6 +60,7 @@ class Judgement(NamedTuple):
 
     topic: str
     claim: Claim
+    reading: str  # the algorithm that it was judged for
     evidence: list[Evidence]
 
     @property
@@ -74,6 +75,7 @@ class Paper(Record):
     title: str
     citation: str
     subject: str  # the algorithm that it proposes
+    baseline: str = DEFAULT_BASELINE  # the one that it builds on
     # Where it can be read in several ways: each algorithm that is a reading of it, and how it reads it.
     readings: dict[str, str] = {}  # noqa: RUF012
     tasks: list[str]  # those that its claims about win rates cover
@@ -105,18 +107,27 @@ class Paper(Record):
         )
         return elsewhere or len(others) < len(manifests)
 
-    def judge(self, claim: Claim, groups: Sequence[Group]) -> Evidence | None:
-        measure = partial(self.function(claim.evidence), **claim.options) if claim.evidence else None
+    def judge(self, claim: Claim, groups: Sequence[Group], reading: str = "") -> Evidence | None:
         groups = groups_under(groups, claim.condition) if claim.condition else groups
-        return judge(claim, measure or partial(self._leads, claim), groups)
+        found = judge(claim, partial(self._measure, claim, reading or self.subject), groups)
+        can_be_swapped = claim.against or claim.readings
+        if found and found.verdict == "supported" and can_be_swapped:
+            tasks = {group.task for group in found.groups}
+            if is_met(
+                claim, self._measure(claim, self.baseline, scored(g for g in groups if g.task in tasks))
+            ):
+                return replace(found, verdict="true of the baseline too")
+        return found
 
     def judgements(self, groups: Sequence[Group]) -> list[Judgement]:
         scopes, judged = by_scope(groups).values(), []
+        trained = {self.subject, *(group.base for group in groups)}
         for topic, claims in self.claims.items():
             for claim in claims:
-                evidence = [found for members in scopes if (found := self.judge(claim, members))]
-                widest_first = sorted(evidence, key=lambda found: -len({g.task for g in found.groups}))
-                judged.append(Judgement(topic, claim, widest_first))
+                for reading in (name for name in claim.readings or [self.subject] if name in trained):
+                    evidence = [found for own in scopes if (found := self.judge(claim, own, reading))]
+                    widest_first = sorted(evidence, key=lambda found: -len({g.task for g in found.groups}))
+                    judged.append(Judgement(topic, claim, reading, widest_first))
         return judged
 
     def checked(self) -> list[Check]:
@@ -127,8 +138,15 @@ class Paper(Record):
         asked = {name for question in manifest.questions for name in question.rank or [question.algorithm]}
         return bool(labels) and (not asked or bool(asked & (labels | self.subjects)))
 
-    def _leads(self, claim: Claim, groups: Sequence[Group]) -> list[Quantity]:
-        ours, quantities = unmodified(groups, claim.algorithm or self.subject), []
+    def _measure(self, claim: Claim, algorithm: str, groups: Sequence[Group]) -> list[Quantity]:
+        if not claim.evidence:
+            return self._leads(claim, algorithm, groups)
+        return list(
+            self.function(claim.evidence)(groups, *[algorithm] * bool(claim.readings), **claim.options)
+        )
+
+    def _leads(self, claim: Claim, algorithm: str, groups: Sequence[Group]) -> list[Quantity]:
+        ours, quantities = unmodified(groups, algorithm), []
         for other in claim.against:
             label, theirs = f"against {label_of(other)}", unmodified(groups, other)
             label += f" under {claim.condition}" * bool(claim.condition)
@@ -154,10 +172,10 @@ def scope_of(claim: Claim, found: Evidence) -> str:
 
 
 def verdict_table(judgements: Iterable[Judgement], checks: Iterable[Check] = ()) -> pd.DataFrame:
-    """Return a row for each claim and scope, and for each check. Its quantity gives a row's unit."""
+    """Return a row for each claim, reading and scope, and for each check. Its quantity gives a row's unit."""
     rows: list[dict[str, object]] = []
-    for _, claim, evidence in judgements:
-        row: dict[str, object] = {"claim": claim.statement, "verdict": "not tested"}
+    for _, claim, reading, evidence in judgements:
+        row: dict[str, object] = {"claim": claim.statement, "reading": reading, "verdict": "not tested"}
         row |= {"quantity": claim.quantity, "true_above": claim.above, "true_below": claim.below}
         rows += [
             row
@@ -169,5 +187,5 @@ def verdict_table(judgements: Iterable[Judgement], checks: Iterable[Check] = ())
     rows += [
         {"claim": c.statement, "verdict": c.verdict, "scope": COMPUTED, "part": c.source} for c in checks
     ]
-    columns = "claim verdict scope quantity true_above true_below part value low high level remarks"
+    columns = "claim reading verdict scope quantity true_above true_below part value low high level remarks"
     return pd.DataFrame(rows, columns=columns.split())

@@ -1,6 +1,8 @@
 """Which runs belong to which way of choosing β, and how a chosen β is judged."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import ceil, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +53,30 @@ def grids(groups: Sequence[Group]) -> dict[str, dict[float, Group]]:
         by_beta = sorted(split(own, beta_of).items())
         tasks[task] = {beta: max(alike, key=lambda group: len(group.runs)) for beta, alike in by_beta}
     return tasks
+
+
+def pooled_by_decade(points: Mapping[float, Group]) -> dict[tuple[float, float], Group]:
+    """Join the values of β in one decade, by their lowest and highest, since one seed alone shows nothing.
+
+    Runs that share a seed are not independent, so their values stay apart. So does the paper's.
+    """
+    pooled = {}
+    for betas in split(points, lambda beta: (beta == PAPER_BETA, ceil(log10(beta)))).values():
+        groups = [points[beta] for beta in betas]
+        runs = tuple(run for group in groups for run in group.runs)
+        if len({run.seed for run in runs}) == len(runs) and len({group.steps for group in groups}) == 1:
+            unscored = tuple(run for group in groups for run in group.unscored)
+            pooled[betas[0], betas[-1]] = replace(groups[0], runs=runs, unscored=unscored)
+        else:
+            pooled |= {(beta, beta): points[beta] for beta in betas}
+    return pooled
+
+
+def evenly_seeded(points: Mapping[float, Group], steps: int) -> tuple[Floats, Floats]:
+    """Return log10 β and the score of each run. Every value gives as many as the one with the fewest."""
+    seeds = min(len(group.runs) for group in points.values())
+    scores = [group.metric.scale * group.scores_at(steps)[:seeds] for group in points.values()]
+    return np.log10(list(points)).repeat(seeds), np.concatenate(scores)
 
 
 def held_out_choice(scores: Floats) -> list[int]:

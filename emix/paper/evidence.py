@@ -9,7 +9,7 @@ import numpy as np
 from emix.compare.claims import Quantity, lead
 from emix.compare.scores import Scores
 from emix.paper import health, published
-from emix.paper.beta_grid import BETA, beta_of, grids, method_of
+from emix.paper.beta_grid import BETA, beta_of, grids, method_of, pooled_by_decade
 from emix.paper.variants import PAPER_BETA, number_in
 from emix.results.groups import Group, unmodified
 from emix.results.names import label_of, prey_count
@@ -25,8 +25,10 @@ Groups = Sequence[Group]
 _lead = partial(lead, tasks=published.MAPS)
 
 
-def u_against_qmix(groups: Groups) -> list[Quantity]:
-    scores = Scores.of(unmodified(groups, "emix"), unmodified(groups, "qmix"), tasks=published.MAPS).of_wins()
+def u_against_qmix(groups: Groups, reading: str) -> list[Quantity]:
+    scores = Scores.of(
+        unmodified(groups, reading), unmodified(groups, "qmix"), tasks=published.MAPS
+    ).of_wins()
     if not scores:
         return []
     # A rank test needs a number of seeds that was fixed beforehand, and a question may have added more.
@@ -45,13 +47,16 @@ def u_against_qmix(groups: Groups) -> list[Quantity]:
 
 
 def lead_of_paper_beta(groups: Groups) -> list[Quantity]:
-    by_beta: dict[float, dict[str, Group]] = {}
+    spans: dict[tuple[float, float], dict[str, Group]] = {}
     for task, points in grids(groups).items():
-        for beta, group in points.items():
-            by_beta.setdefault(beta, {})[task] = group
-    chosen = by_beta.pop(PAPER_BETA, {})
-    quantities = {beta: _lead(f"against β = {beta:g}", chosen, others) for beta, others in by_beta.items()}
-    tried = [beta for beta in quantities if quantities[beta]]
+        for ends, group in pooled_by_decade(points).items():
+            spans.setdefault(ends, {})[task] = group
+    chosen = spans.pop((PAPER_BETA, PAPER_BETA), {})
+    quantities = {
+        (low, high): _lead(f"against β = {low:g}" + f" to {high:g}" * (low < high), chosen, others)
+        for (low, high), others in spans.items()
+    }
+    tried = [beta for ends in quantities if quantities[ends] for beta in ends]
     surrounded = tried and min(tried) < PAPER_BETA < max(tried)
     doubt = "" if surrounded else f"the grid lies on one side of {PAPER_BETA}"
     return [replace(each, doubt=doubt) for found in quantities.values() for each in found]
@@ -106,8 +111,8 @@ def lesser_harm_of_prey(groups: Groups) -> list[Quantity]:
     return [replace(each, doubt=doubt) for each in prey_slope({"emix": 1.0, "qmix": -1.0}, groups)]
 
 
-def return_at_20_prey(groups: Groups) -> list[Quantity]:
-    if group := unmodified(groups, "emix").get("predator_prey_20"):
+def return_at_20_prey(groups: Groups, reading: str) -> list[Quantity]:
+    if group := unmodified(groups, reading).get("predator_prey_20"):
         return [Quantity("", partial(contrast, [(1.0, group.scores)], min_sd=MIN_SD_RETURN), [group])]
     return []
 
@@ -156,24 +161,26 @@ def less_surprise(groups: Groups, reading: str) -> list[Quantity]:
     return quantities
 
 
-def final_energy(groups: Groups) -> list[Quantity]:
-    return _of_surprise(groups, lambda group: [final_score(curve) for curve in group.curves(health.ENERGY)])
+def final_energy(groups: Groups, reading: str) -> list[Quantity]:
+    return _of_surprise(
+        groups, reading, lambda group: [final_score(curve) for curve in group.curves(health.ENERGY)]
+    )
 
 
-def final_surprise(groups: Groups) -> list[Quantity]:
+def final_surprise(groups: Groups, reading: str) -> list[Quantity]:
     """Return log10 of the final surprise value. Zero counts as 1e-6."""
 
     def logs(group: Group) -> list[float]:
         return [np.log10(max(final_score(curve), 1e-6)) for curve in group.curves(health.VALUE)]
 
-    return _of_surprise(groups, logs, (*health.FAILED, "drifting"))
+    return _of_surprise(groups, reading, logs, (*health.FAILED, "drifting"))
 
 
-def spread_between_agents(groups: Groups) -> list[Quantity]:
+def spread_between_agents(groups: Groups, reading: str) -> list[Quantity]:
     def spreads(group: Group) -> list[float]:
         return [100 * health.agent_spread(run) for run in group.runs if len(health.agent_curves(run)) > 1]
 
-    each_task = _of_surprise(groups, spreads)
+    each_task = _of_surprise(groups, reading, spreads)
     used = [each.groups[0] for each in each_task]
     terms = [(1 / len(used), np.array(spreads(group))) for group in used]
     doubt = next((each.doubt for each in each_task if each.doubt), "")
@@ -181,11 +188,14 @@ def spread_between_agents(groups: Groups) -> list[Quantity]:
 
 
 def _of_surprise(
-    groups: Groups, measure: Callable[[Group], list[float]], unsound: Sequence[str] = health.FAILED
+    groups: Groups,
+    reading: str,
+    measure: Callable[[Group], list[float]],
+    unsound: Sequence[str] = health.FAILED,
 ) -> list[Quantity]:
     """Return a quantity for each task."""
     quantities = []
-    for task, group in unmodified(groups, "emix").items():
+    for task, group in unmodified(groups, reading).items():
         values = measure(group)
         if _all_logged(values, group) and _all_logged(group.curves(health.VALUE), group):
             at_level = partial(contrast, [(1.0, np.array(values))], min_sd=MIN_SD_OTHER)

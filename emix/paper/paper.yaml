@@ -46,6 +46,7 @@ claims:
       in_paper: +2.3 points over 12 maps
       quantity: EMIX's lead in final win rate, in points, averaged over maps
       needs: EMIX and QMIX on one of the paper's maps
+      readings: &every [emix, emix_as_printed, emix_2020]
       against: [qmix]
       above: 0
     - <<: *lead
@@ -58,6 +59,7 @@ claims:
       quantity: U/nm, averaged over maps
       needs: EMIX and QMIX on one of the paper's maps
       page: significance
+      readings: *every
       evidence: evidence:u_against_qmix
       above: 0.5
       digits: 2
@@ -75,44 +77,11 @@ claims:
       against: [vdn, coma, iql]
       min_quantities: 3
 
-  Other readings, and the surprise that agents meet:
-    - <<: *lead
-      statement: EMIX as printed wins more often than QMIX
-      source: *tables
-      quantity: its lead in final win rate, in points, averaged over maps
-      needs: emix_as_printed and QMIX on one of the paper's maps
-      algorithm: emix_as_printed
-    - <<: *lead
-      statement: EMIX 2020 wins more often than QMIX
-      source: *tables
-      quantity: its lead in final win rate, in points, averaged over maps
-      needs: emix_2020 and QMIX on one of the paper's maps
-      algorithm: emix_2020
-    - &less
-      statement: EMIX's agents meet less surprise than QMIX's and SMiRL-QMIX's
-      source: the paper's central claim; the measure is ours, and no learner trains on it
-      in_paper: no figure in the appendix
-      quantity: how much lower its final test/surprise is, in % (100 × log ratio), averaged over maps
-      needs: EMIX, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
-      page: surprise
-      evidence: evidence:less_surprise
-      options: {reading: emix}
-      above: 0
-      min_quantities: 2
-    - <<: *less
-      statement: EMIX as printed meets less surprise than QMIX and SMiRL-QMIX
-      needs: emix_as_printed, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
-      options: {reading: emix_as_printed}
-    - <<: *less
-      statement: EMIX 2020 meets less surprise than QMIX and SMiRL-QMIX
-      needs: emix_2020, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
-      options: {reading: emix_2020}
-
   # Each kind of condition is judged apart, since robustness to one does not carry over to another. Its strength is
   # the one, of a fixed ladder, at which QMIX comes nearest to losing a third of its wins. No other algorithm was
-  # played to choose it. `python -m benchmarks.conditions strengths` plays the survey's median seeds of QMIX, which
-  # were trained in battle-3, for 128 episodes on each of the paper's 12 maps. In the simulator (battle-4) they win 80%
-  # undisturbed, and lose the share of those wins that stands beside each strength.
+  # played to choose it, and no run of the survey. `python -m benchmarks.conditions strengths` played the policies of
+  # QMIX that commit 815c001 ships, for 128 episodes on each of the paper's 12 maps. In the simulator (battle-4) they
+  # win 80% undisturbed, and lose the share of those wins that stands beside each strength.
   Robustness:
     - &robust
       statement: EMIX's agents are more robust to random actions than QMIX's and SMiRL-QMIX's
@@ -121,6 +90,7 @@ claims:
       quantity: EMIX's lead in win rate under the condition, in points, averaged over maps
       needs: EMIX, QMIX and SMiRL-QMIX on one of the paper's maps
       page: robustness
+      readings: *every
       against: [qmix, smirl_qmix]
       condition: random_actions=0.1  # 27%
       above: 0
@@ -142,7 +112,7 @@ claims:
     - statement: β = 0.01 is the best of the grid
       source: Appendix D.3
       in_paper: best between 0.001 and 1
-      quantity: lead of β = 0.01 over each other β, in points, averaged over maps
+      quantity: lead of β = 0.01 over each other β or decade of β, in points, averaged over maps
       needs: EMIX at β = 0.01 and at other values, on one of the paper's maps
       page: beta
       evidence: evidence:lead_of_paper_beta
@@ -191,11 +161,12 @@ claims:
       quantity: EMIX's final return
       needs: EMIX on predator_prey_20
       page: stress
+      readings: [emix]
       stand_in: *ours
       evidence: evidence:return_at_20_prey
       above: 0
 
-  Surprise:
+  The parts of EMIX:
     - statement: The surprise term itself brings a gain
       source: the method's premise
       in_paper: no figure in the appendix
@@ -213,12 +184,25 @@ claims:
       evidence: evidence:lead_of_more_targets
       above: -5
       below: 5
+
+  Surprise:
+    - statement: EMIX's agents meet less surprise than QMIX's and SMiRL-QMIX's
+      source: the paper's central claim; the measure is ours, and no learner trains on it
+      in_paper: no figure in the appendix
+      quantity: how much lower its final test/surprise is, in % (100 × log ratio), averaged over maps
+      needs: EMIX, QMIX and SMiRL-QMIX with test/surprise, on one of the paper's maps
+      page: surprise
+      readings: *every
+      evidence: evidence:less_surprise
+      above: 0
+      min_quantities: 2
     - statement: The energy ratio settles near 0
       source: Theorems 2 and 3
       in_paper: E = 0 at equilibrium
       quantity: mean E in the last 10% of training, on each task
       needs: &logged EMIX with its surprise/ metrics
       page: surprise
+      readings: &with_values [emix, emix_as_printed]  # the code of 2020 has no surprise value for each agent
       evidence: evidence:final_energy
       above: -0.05
       below: 0.05
@@ -229,6 +213,7 @@ claims:
       quantity: log10 of mean V in the last 10% of training, on each task
       needs: *logged
       page: surprise
+      readings: *with_values
       evidence: evidence:final_surprise
       above: -3  # below it a network counts as dead, and above 2 as runaway
       below: 2
@@ -239,5 +224,6 @@ claims:
       quantity: range of the agents' final V, in % of their mean, averaged over tasks
       needs: *logged
       page: surprise
+      readings: *with_values
       evidence: evidence:spread_between_agents
       above: 5

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+READINGS = ("emix", "emix_as_printed", "emix_2020")
 PAPER_BETA = 0.01
 BETA_KEYS = {"beta", "beta_tuning"}
 ABLATION_KEYS = {

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from emix.compare.claims import MAX_CLAIMS_PER_TOPIC
@@ -9,7 +10,7 @@ from emix.paper.pages import beta
 from emix.paper.variants import page_of
 from emix.results.changes import parse_changes
 from tests.paper.claims import CLAIMS, PAPER, judge
-from tests.results.made_up import NOISE, STEPS, flat, groups_of, run_rows
+from tests.results.made_up import NOISE, STEPS, flat, groups_of, results_of, run_rows
 
 BY_STATEMENT = {claim.statement: claim for claims in CLAIMS.values() for claim in claims}
 WINS = BY_STATEMENT["EMIX wins more often than QMIX"]
@@ -50,10 +51,10 @@ def logging(algorithms, metrics):
     ]
 
 
-def meeting_surprise(reading):
-    return lambda less, noise: [
-        run_rows("3m", name, seed, {"test/win_rate": 0.5, "test/surprise": 1 + x - less * (name == reading)})
-        for name in (reading, "qmix", "smirl_qmix")
+def meeting_surprise(less, noise):
+    return [
+        run_rows("3m", name, seed, {"test/win_rate": 0.5, "test/surprise": 1 + x - less * (name == "emix")})
+        for name in ("emix", "qmix", "smirl_qmix")
         for seed, x in enumerate(noise)
     ]
 
@@ -61,13 +62,7 @@ def meeting_surprise(reading):
 AUTO = ["emix beta=0.1 beta_tuning=auto", "emix beta=1 beta_tuning=auto"]
 # A maker of tables, and the value for which the claim is true, false, and on the edge.
 CASES = {
-    "EMIX as printed wins more often than QMIX": (on_3m("emix_as_printed", "qmix"), 0.1, -0.1, 0),
-    "EMIX 2020 wins more often than QMIX": (on_3m("emix_2020", "qmix"), 0.1, -0.1, 0),
-    **{
-        claim.statement: (meeting_surprise(claim.options["reading"]), 0.1, -0.1, 0)
-        for claim in BY_STATEMENT.values()
-        if "less surprise" in claim.statement
-    },
+    "EMIX's agents meet less surprise than QMIX's and SMiRL-QMIX's": (meeting_surprise, 0.1, -0.1, 0),
     **{claim.statement: (on_3m_under(claim.condition), 0.1, -0.1, 0) for claim in CLAIMS["Robustness"]},
     "EMIX wins more often than QMIX": (on_3m("emix", "qmix"), 0.1, -0.1, 0),
     "EMIX is at least level with QMIX": (on_3m("emix", "qmix"), 0, -0.1, -0.05),
@@ -93,15 +88,39 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("statement", BY_STATEMENT)
-def test_each_claim_can_get_each_verdict(statement):
+@pytest.mark.parametrize(
+    ("statement", "reading"),
+    [(text, r) for text, claim in BY_STATEMENT.items() for r in claim.readings or ["emix"]],
+)
+def test_each_claim_can_get_each_verdict(statement, reading):
     claim, (make, true, false, edge) = BY_STATEMENT[statement], CASES[statement]
     noise = MANY if make.__qualname__.startswith("on_3m") else NOISE / 2
-    findings = [judge(claim, groups_of(*make(value, noise))) for value in (true, false, edge)]
+    names = {column: {"emix": reading} for column in ("algorithm", "base")}
+    tables = (pd.concat(make(value, noise)).replace(names) for value in (true, false, edge))
+    findings = [judge(claim, groups_of(table), reading) for table in tables]
+    held = "true of the baseline too" if claim is LEVEL else "supported"
     refuted = "inconclusive" if claim.stand_in else "contradicted"
-    assert [finding.verdict for finding in findings] == ["supported", refuted, "inconclusive"]
+    assert [finding.verdict for finding in findings] == [held, refuted, "inconclusive"]
     assert ("cannot contradict" in str(findings[1].remarks)) == bool(claim.stand_in)
     assert judge(claim, groups_of(flat("3m", "mine", 0.5 + NOISE))) is None
+
+
+@pytest.mark.parametrize(("qmix", "verdict"), [(1, "true of the baseline too"), (-1, "supported")])
+def test_a_return_that_qmix_reaches_too_is_no_support(qmix, verdict):
+    groups = groups_of(*on_prey({"emix": 1, "qmix": qmix})(1, NOISE))
+    assert judge(BY_STATEMENT["EMIX's return is positive at 20 prey"], groups).verdict == verdict
+
+
+@pytest.mark.parametrize(("qmix", "verdict"), [(0.55, "true of the baseline too"), (0.45, "supported")])
+def test_a_rival_that_qmix_beats_too_is_no_support(qmix, verdict):
+    groups = groups_of(*on_3m("emix", "smirl_qmix")(0.1, MANY), flat("3m", "qmix", qmix + MANY))
+    assert judge(BY_STATEMENT["EMIX beats SMiRL-QMIX"], groups).verdict == verdict
+
+
+def test_each_reading_that_ran_gets_its_own_verdict():
+    results = results_of(*on_3m("emix", "qmix")(0.1, MANY), flat("3m", "emix_2020", 0.4 + MANY))
+    found = results.verdicts().set_index("claim").loc[WINS.statement, ["reading", "verdict"]]
+    assert found.to_numpy().tolist() == [["emix", "supported"], ["emix_2020", "contradicted"]]
 
 
 def test_no_topic_holds_more_claims_than_its_level_allows():

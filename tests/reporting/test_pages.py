@@ -132,7 +132,7 @@ def test_a_claim_has_one_verdict_and_a_source_that_disagrees_is_named(render):
     runs += [flat("3m", name, [s] * 20, backend="sc2") for name, s in (("emix", 0.1), ("qmix", 0.5))]
     index = render(report_of(*runs), ["index"])["index.html"]
     assert index.count("EMIX wins more often than QMIX") == index.count("EMIX is ahead of QMIX:") == 1
-    assert "QMIX</a> <small>simulator, fast protocol; another source disagrees" in index
+    assert "QMIX</a> <small>EMIX; simulator, fast protocol; another source disagrees" in index
 
 
 @pytest.mark.parametrize(("asked_about", "tests_the_paper"), [("mine", False), ("emix", True), (None, True)])

@@ -30,7 +30,7 @@ def test_a_variant_cannot_take_the_name_of_any_built_in_algorithm():
         plan(part(["qplex"]), variants={"qplex": {"base": "examples.qatten:Qatten"}})
 
 
-@pytest.mark.parametrize("study", ["smoke", "survey", "paper"])
+@pytest.mark.parametrize("study", ["smoke", "paper"])
 def test_study_holds_every_experiment(study):
     runs = shipped(study)
     changes = {run.changes for run in runs}
@@ -39,7 +39,7 @@ def test_study_holds_every_experiment(study):
     assert changes >= {"beta=0.001", "beta=0.1", "beta=1"}
     assert len({change for change in changes if "beta_tuning=auto" in change}) == 2
     assert {run.task for run in runs} >= {PREY, "predator_prey_20", "stag_hunt"}
-    assert any(run.protocol == "paper" and run.base == "emix" for run in runs) == (study != "survey")
+    assert any(run.protocol == "paper" and run.base == "emix" for run in runs)
     assert max(run.seed for run in runs) <= 100
 
 
@@ -57,14 +57,30 @@ def test_survey_has_every_map_and_adds_seeds_on_the_papers_twelve():
     have = {(run.label, run.config.task.name, run.config.seed) for run in planned.runs}
     assert len(map_names()) == 23
     assert have >= set(product(SIX, map_names(), range(1, 6)))
-    assert {(len(question.tasks), question.margin) for question in planned.questions} == {(12, 2.3)}
-    assert [question.against for question in planned.questions if question.schedule] == ["qmix"]
+    (growing,) = (question for question in planned.questions if question.schedule)
+    assert (growing.sides, len(growing.tasks), growing.margin) == (["emix", "qmix"], 12, 2.3)
+    assert not {run.config.seed for run in planned.runs} & set(range(101, 1000))
+    grid = {run.config.settings["beta"] for run in planned.runs if run.task == "3s5z" and run.base == "emix"}
+    assert grid == {0, 0.001, *(number / 100 for number in range(1, 101))}
 
 
-@pytest.mark.parametrize(("study", "maps"), [("survey", 2), ("paper", 6)])
-def test_study_tries_the_surprise_network_at_the_agents_rate(study, maps):
-    runs = [run for run in shipped(study) if run.changes.startswith("surprise_lr=")]
-    assert len(runs) == 5 * maps
+@pytest.mark.parametrize(
+    ("seeds", "expected"),
+    [([1, 2], [1, 2, 1001, 1002, 2001, 2002]), ([1, 1001], [1, 1001, 2001, 3001, 4001, 5001])],
+)
+def test_points_of_a_sweep_can_have_seeds_of_their_own(seeds, expected):
+    runs = plan(part(["emix"], sweep={"beta": [0.1, 0.2, 0.3]}, seeds=seeds, own_seeds=True)).runs
+    assert [run.config.seed for run in runs] == expected
+
+
+def test_own_seeds_beyond_the_largest_are_refused():
+    with pytest.raises(EmixError, match="seed"):
+        plan(part(["emix"], sweep={"beta": [0.1, 0.2]}, seeds=[2**32 - 1], own_seeds=True))
+
+
+def test_paper_study_tries_the_surprise_network_at_the_agents_rate():
+    runs = [run for run in shipped("paper") if run.changes.startswith("surprise_lr=")]
+    assert len(runs) == 5 * 6
     assert all(run.settings["surprise_lr"] == run.settings["lr"] for run in runs)
 
 

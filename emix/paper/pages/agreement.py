@@ -1,6 +1,7 @@
 """Results beside the paper's and others from the real game. Groups are of one scope, unless stated."""
 
 from collections.abc import Sequence
+from itertools import product
 from math import isnan
 
 from matplotlib.figure import Figure
@@ -9,13 +10,15 @@ from scipy.stats import rankdata
 from emix.compare.scores import Scores
 from emix.paper import orders, published
 from emix.paper.orders import EMIX_PAPER, MARGIN, SOURCES
+from emix.paper.variants import READINGS
 from emix.reporting.canvas import GREY, canvas, colour_of, finish
 from emix.reporting.display import Element, conclusion, note
 from emix.reporting.score_tables import lead_cell, mean_score, steps_cell, task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell, number_cell
-from emix.results.groups import Group, by_scope, unmodified
-from emix.results.names import task_order
+from emix.results.groups import Group, by_scope, scored, unmodified
+from emix.results.names import label_of, task_order
 from emix.stats.curves import peak_scores
+from emix.stats.estimates import mean_interval
 from emix.wording import number
 
 TRAIN_WIN_RATE = "train/win_rate"
@@ -109,11 +112,7 @@ def near_zero(groups: Sequence[Group]) -> Table:
 
 def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
     """Set the paper's own measure beside its figures, for the runs that were trained as its own were."""
-    ran = [
-        g
-        for g in groups
-        if g.base in published.SUCCESS.get(g.task, ()) and set(g.changes) <= {"steps"} and g.runs
-    ]
+    ran = [g for g in scored(groups) if _printed(g) and set(g.changes) <= {"steps"}]
     if not ran:
         return None
     none = f"No comparison ({groups[0].scope.label}):"
@@ -126,29 +125,35 @@ def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
             "Map": task_cell(group),
             "Algorithm": group.label,
             "Seeds": len(peak),
-            "Here (%)": number_cell(100 * peak.mean()),
-            "Paper (%)": published.SUCCESS[group.task][group.base][0],
-            "Paper's ± (points)": published.SUCCESS[group.task][group.base][1],
+            "Here (%)": estimate_cell(mean_interval(100 * peak).within(0, 100)),
+            "Paper (%)": _printed(group)[0],
+            "Paper's ± (points)": _printed(group)[1],
             "Printed in": "Table 5" if group.task in published.IN_TABLE_5 else "the 2020 manuscript",
         }
         for group, peak in peaks.items()
     ]
     explained = (
-        "Only runs of the paper's 2M steps. It has five seeds on StarCraft II, and a ± of unstated kind."
+        "Only runs of the paper's 2M steps, with 95% t intervals. The paper has five seeds on "
+        "StarCraft II, and a ± of unstated kind. Its one figure for EMIX stands beside each reading."
     )
     shown = Table(f"Peak training win rate ({groups[0].scope.label})", rows, explained)
     return shown or note(f"{none} no run logged training wins over the paper's {published.STEPS:,} steps.")
 
 
+def _printed(group: Group) -> list[float]:
+    """Return the paper's success rate and its ±, if it has them."""
+    return published.SUCCESS.get(group.task, {}).get("emix" if group.base in READINGS else group.base, [])
+
+
 def across_scopes(groups: Sequence[Group]) -> Table:
-    """Set EMIX and QMIX on one map side by side, for each protocol or back end that ran both."""
-    rows: dict[str, list[dict[str, object]]] = {}
-    for scope, members in by_scope(groups).items():
-        for each in Scores.of(unmodified(members, "emix"), unmodified(members, "qmix")).of_wins():
+    """Set a reading of EMIX and QMIX on one map side by side, for each protocol or back end that ran both."""
+    rows: dict[tuple[str, str], list[dict[str, object]]] = {}
+    for (scope, members), reading in product(by_scope(groups).items(), READINGS):
+        for each in Scores.of(unmodified(members, reading), unmodified(members, "qmix")).of_wins():
             emix, qmix = (number_cell(points.mean(), sub=f"n={len(points)}") for points in each.points)
-            row = {"Map": task_cell(each.groups[0]), "Source": scope.label, "Steps": steps_cell(each.steps)}
-            leads = {"EMIX (%)": emix, "QMIX (%)": qmix, "EMIX's lead (points)": lead_cell(each)}
-            rows.setdefault(each.task, []).append(row | leads)
+            row = {"Map": task_cell(each.groups[0]), "Reading": label_of(reading), "Source": scope.label}
+            row |= {"Steps": steps_cell(each.steps), "EMIX (%)": emix, "QMIX (%)": qmix}
+            rows.setdefault((each.task, reading), []).append(row | {"EMIX's lead (points)": lead_cell(each)})
     shared = [row for alike in rows.values() if len(alike) > 1 for row in alike]
     explained = "Final test win rates, and their difference with Welch's 95% interval."
     return Table("One map, two sources", shared, explained)

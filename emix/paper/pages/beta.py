@@ -1,15 +1,18 @@
 """Success against β, and the ways of choosing it. Groups are of one scope and metric."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from emix.compare.claims import level_for
+from emix.compare.rule import ERROR
 from emix.compare.scores import TaskScores
-from emix.paper.beta_grid import BETA, beta_of, grids, judge_grid, method_of
+from emix.paper.beta_grid import BETA, beta_of, evenly_seeded, grids, judge_grid, method_of
 from emix.paper.evidence import lead_of_paper_beta, lead_of_tuning
+from emix.paper.pages.influence import DISTANCES, NOISE, TERM, distances
 from emix.paper.variants import PAPER_BETA
 from emix.reporting import plots
 from emix.reporting.canvas import GREY, canvas, colour_of, finish
@@ -18,9 +21,12 @@ from emix.reporting.score_tables import mean_score, steps_cell, task_cell
 from emix.reporting.tables import Table, estimate_cell
 from emix.results.groups import Group, by_task, unmodified
 from emix.results.names import WIN_RATE
-from emix.wording import counted, listed, short, span
+from emix.stats.trends import rank_trend, smoothed
+from emix.wording import counted, listed, number, p_value, short, span
 
 EMIX_RANK = 0
+DENSE_GRID = 20  # values of β, from which on they are drawn as one smooth curve
+SMOOTHING_DECADES = 0.25
 
 
 def summary(groups: Sequence[Group]) -> Element | None:
@@ -43,9 +49,26 @@ def summary(groups: Sequence[Group]) -> Element | None:
     )
 
 
-def grid_figures(groups: Sequence[Group]) -> list[Figure | None]:
+def trend(groups: Sequence[Group]) -> Element | None:
+    """Say whether scores rise or fall with β, on the tasks that have a dense grid."""
+    dense = [
+        (own, TaskScores.of([*own.values()])) for own in grids(groups).values() if len(own) >= DENSE_GRID
+    ]
+    if not (tasks := {row.task: evenly_seeded(points, row.steps) for points, row in dense if row}):
+        return None
+    correlation, p = rank_trend([*tasks.values()])
+    found = "show no trend with" if p > ERROR else "rise with" if correlation > 0 else "fall with"
+    return conclusion(
+        f"Over {counted(sum(len(scores) for _, scores in tasks.values()), 'run')} on {listed(tasks)}, scores "
+        f"{found} β (rank correlation {number(correlation, 2, True)}, p {p_value(p)})."
+    )
+
+
+def grid_figures(groups: Sequence[Group]) -> Iterator[Figure | None]:
     qmix = unmodified(groups, "qmix")
-    return [_grid_figure(points, qmix.get(task)) for task, points in grids(groups).items() if len(points) > 1]
+    for task, points in grids(groups).items():
+        if len(points) > 1:
+            yield from (_grid_figure(points, qmix.get(task)), _gradient_figure(points))
 
 
 def grid_table(groups: Sequence[Group]) -> Table:
@@ -120,29 +143,52 @@ def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
     groups = list(points.values())
     if not (scores := TaskScores.of([*groups, qmix] if qmix else groups)):
         return None
-    first, steps = groups[0], scores.steps
-    dots = [plots.seeds_dot("", group, group.scores_at(steps)) for group in groups]
-    betas, sizes = np.array(list(points)), [len(dot.seeds) for dot in dots]
-    drawing, axes = canvas(first.task, "β", f"Final {first.metric.label.lower()}")
-    band = plots.Band(
-        f"EMIX (n={span(sizes)})", EMIX_RANK, betas, *np.array([dot.estimate for dot in dots]).T
-    )
-    legend = plots.draw_bands(axes, [band], marker="o" if len(betas) < 20 else "")
-    seeds = np.concatenate([dot.seeds for dot in dots])
-    axes.plot(np.repeat(betas, sizes), seeds, "o", color=GREY, markersize=2, alpha=0.5, zorder=1)
+    first, steps, betas = groups[0], scores.steps, np.array(list(points))
+    drawing, axes = _beta_canvas(first.task, f"Final {first.metric.label.lower()}")
+    if len(points) < DENSE_GRID:
+        dots = [plots.seeds_dot("", group, group.scores_at(steps)) for group in groups]
+        sizes, at, lines = [len(dot.seeds) for dot in dots], betas, np.array([dot.estimate for dot in dots]).T
+        x, y = np.repeat(betas, sizes), np.concatenate([dot.seeds for dot in dots])
+        label, line = f"EMIX (n={span(sizes)})", "mean of n seeds"
+    else:
+        (logs, y), at = evenly_seeded(points, steps), np.geomspace(betas[0], betas[-1], 100)
+        x, lines = 10**logs, np.clip(smoothed(logs, y, np.log10(at), SMOOTHING_DECADES), *first.metric.bounds)
+        label, line = f"EMIX (n={len(y)})", f"mean of nearby runs (a kernel of {SMOOTHING_DECADES} decades)"
+    legend = plots.draw_bands(axes, [plots.Band(label, EMIX_RANK, at, *lines)], "o" * (at is betas))
+    axes.plot(x, y, "o", color=GREY, markersize=2, alpha=0.5, zorder=1)
     if qmix:
         label, rank, (mean, low, high), _ = plots.seeds_dot(qmix.label, qmix, qmix.scores_at(steps))
         axes.axhline(mean, color=colour_of(rank))
         axes.fill_between(betas[[0, -1]], low, high, color=colour_of(rank), alpha=0.1, linewidth=0)
         legend.append((plots.legend_line(rank), label))
-    axes.set_xscale("log")
-    plots.plain_log_ticks(axes.xaxis)
     if first.metric == WIN_RATE:
         axes.set_ylim(plots.within(plots.PERCENT, axes.get_ylim()))
-    caption = (
-        f"Line: mean of n seeds at {short(steps)} steps. Band: 95% t interval{plots.unless_one(groups)}."
-    )
-    return finish(drawing, f"{caption} Small dots: seeds. {plots.source(first)}", legend)
+    band = f"Band: 95% t interval{plots.unless_one(groups) * (at is betas)}."
+    caption = f"Line: {line} at {short(steps)} steps. {band} Small dots: runs."
+    return finish(drawing, f"{caption} {plots.source(first)}", legend)
+
+
+def _gradient_figure(points: dict[float, Group]) -> Figure | None:
+    """Show where β can matter at all."""
+    logged = {beta: group for beta, group in points.items() if group.curves(TERM) and group.curves(NOISE)}
+    if len(logged) < 2:
+        return None
+    first, legend = next(iter(logged.values())), plots.Legend()
+    drawing, axes = _beta_canvas(first.task, "Share of QMIX's gradient (%)")
+    for rank, metric in ((EMIX_RANK, TERM), (plots.NEUTRAL_RANK, NOISE)):
+        shares = [max(np.median(distances(group, metric)), 1e-6) for group in logged.values()]
+        (dots,) = axes.plot(list(logged), shares, "o", color=colour_of(rank), markersize=3)
+        legend.append((dots, DISTANCES[metric]))
+    axes.set_yscale("log")
+    plots.plain_log_ticks(axes.yaxis)
+    return finish(drawing, f"Dots: median over seeds and steps. {plots.source(first)}", legend)
+
+
+def _beta_canvas(title: str, ylabel: str) -> tuple[Figure, Axes]:
+    drawing, axes = canvas(title, "β", ylabel)
+    axes.set_xscale("log")
+    plots.plain_log_ticks(axes.xaxis)
+    return drawing, axes
 
 
 def _path_figure(groups: list[Group]) -> Figure:

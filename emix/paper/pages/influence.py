@@ -11,17 +11,21 @@ from emix.reporting.canvas import finish
 from emix.reporting.score_tables import task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell
 from emix.results.groups import Group
-from emix.stats.curves import align, final_score
+from emix.stats.curves import Floats, align, final_score
 from emix.stats.estimates import mean_interval
 
 WHOLE, TERM, NOISE = "gradient/from_qmix", "gradient/surprise_term", "gradient/between_batches"
 DISTANCES = {WHOLE: "From QMIX's gradient", TERM: "The surprise term alone", NOISE: "Between two batches"}
 
 
+def distances(group: Group, metric: str) -> Floats:
+    """Return those of every seed and step, in percent."""
+    return 100 * np.concatenate([[], *(curve.values for curve in group.curves(metric))])
+
+
 def distance_table(groups: Sequence[Group]) -> Table:
     def cell(group: Group, metric: str) -> Cell | None:
-        values = 100 * np.concatenate([[], *(curve.values for curve in group.curves(metric))])
-        if not len(values):
+        if not len(values := distances(group, metric)):
             return None
         low, median, high = np.quantile(values, [0.1, 0.5, 0.9])
         return Cell(

@@ -9,11 +9,13 @@ from emix.compare.papers import COMPUTED, Check, Judgement, Paper, scope_of
 from emix.reporting.display import Element, conclusion
 from emix.reporting.report import Report
 from emix.reporting.tables import Cell, Table, Tone, estimate_cell
+from emix.results.names import label_of
 from emix.results.run import split
 from emix.wording import counted, listed, number, percent, span
 
 TONES: dict[Verdict, Tone] = {
     "supported": "good",
+    "true of the baseline too": "none",
     "contradicted": "bad",
     "inconclusive": "unsure",
     "not tested": "none",
@@ -22,23 +24,29 @@ TONES: dict[Verdict, Tone] = {
 
 def tally(what: str, verdicts: Sequence[Verdict]) -> Element:
     counts = Counter(verdicts)
-    found = [
-        f"{counts[word]} {'is' if counts[word] == 1 else 'are'} {word}" for word in TONES if counts[word]
-    ]
-    return conclusion(f"Of the {len(verdicts)} {what}, {listed(found)}.")
+    found = [f"{counts[word]} {word}" for word in TONES if counts[word]]
+    return conclusion(f"{counted(len(verdicts), 'verdict')} on {what}: {listed(found)}.")
 
 
 def at_a_glance(report: Report, paper: Paper, judgements: Sequence[Judgement]) -> list[Element]:
-    """List every claim once, under its verdict."""
+    """List each claim under its verdict, with the readings that got it."""
+    alike = split(judgements, lambda each: (each.verdict, each.claim.statement, _where(each)))
     lines = [
-        (each.verdict, each.claim.statement, _where(each), f"{each.claim.page or 'verdicts'}.html")
-        for each in judgements
+        (
+            word,
+            statement,
+            "; ".join(filter(None, [listed(label_of(each.reading) for each in own), where])),
+            f"{own[0].claim.page or 'verdicts'}.html",
+        )
+        for (word, statement, where), own in alike.items()
     ]
-    lines += [(check.verdict, check.statement, COMPUTED, "verdicts.html#theory") for check in paper.checked()]
+    checks = paper.checked()
+    lines += [(check.verdict, check.statement, COMPUTED, "verdicts.html#theory") for check in checks]
     boxes = [(word, tone, [line[1:] for line in lines if line[0] == word]) for word, tone in TONES.items()]
-    text = "\n".join(f"{word}: {statement}" for word, statement, *_ in lines)
+    text = "\n".join(f"{word}: {statement} ({scope})" for word, statement, scope, _ in lines)
+    verdicts = [each.verdict for each in judgements] + [check.verdict for check in checks]
     return [
-        tally(f"claims of the {paper.title}", [line[0] for line in lines]),
+        tally(f"the claims of the {paper.title}", verdicts),
         Element("verdict_list", text, {"boxes": [box for box in boxes if box[2]]}),
         *(paper.function(paper.cautions)(report.groups) if paper.cautions else ()),
     ]
@@ -49,29 +57,29 @@ def on_page(report: Report, page: str, what: str) -> list[Element]:
     chosen = [
         each for _, judgements in report.results.judgements for each in judgements if each.claim.page == page
     ]
-    shown = [tally(f"claims about {what}", [each.verdict for each in chosen])] if chosen else []
+    shown = [tally(what, [each.verdict for each in chosen])] if chosen else []
     for each in chosen:
         evidence, scope = f"It needs {each.claim.needed}.", ""
         for finding in each.evidence[:1]:
             evidence = _in_words(each.claim, finding)
             scope = f"Scope: {scope_of(each.claim, finding)}; {_extent(finding)}"
-        shown.append(_verdict(each.claim.statement, each.verdict, evidence, scope))
+        shown.append(_verdict(each.claim.statement, each.verdict, evidence, scope, label_of(each.reading)))
     return shown
 
 
 def of_check(check: Check) -> Element:
-    return _verdict(check.statement, check.verdict, check.evidence, "")
+    return _verdict(check.statement, check.verdict, check.evidence)
 
 
 def evidence_tables(judgements: Sequence[Judgement]) -> list[Table]:
     return [
-        Table(topic, [_row(each.claim, next(iter(each.evidence), None)) for each in own])
+        Table(topic, [_row(each, next(iter(each.evidence), None)) for each in own])
         for topic, own in split(judgements, lambda each: each.topic).items()
     ]
 
 
 def other_sources(judgements: Sequence[Judgement]) -> Table:
-    rows = [_row(each.claim, finding) for each in judgements for finding in each.evidence[1:]]
+    rows = [_row(each, finding) for each in judgements for finding in each.evidence[1:]]
     return Table("The same claims on the runs of other sources", rows)
 
 
@@ -90,10 +98,9 @@ def checks_table(checks: Sequence[Check]) -> Table:
     return Table("Statements of theory (numerical checks, no training runs)", rows, note)
 
 
-def _verdict(statement: str, word: Verdict, evidence: str, scope: str) -> Element:
-    return Element(
-        "verdict", statement, {"word": word, "tone": TONES[word], "evidence": evidence, "scope": scope}
-    )
+def _verdict(statement: str, word: Verdict, evidence: str, scope: str = "", reading: str = "") -> Element:
+    parts = {"word": word, "tone": TONES[word], "evidence": evidence, "scope": scope, "reading": reading}
+    return Element("verdict", statement, parts)
 
 
 def _where(judgement: Judgement) -> str:
@@ -104,10 +111,11 @@ def _where(judgement: Judgement) -> str:
     return scope_of(judgement.claim, first) + "; another source disagrees" * opposed
 
 
-def _row(claim: Claim, finding: Evidence | None) -> dict[str, Cell]:
-    verdict = finding.verdict if finding else "not tested"
+def _row(judgement: Judgement, finding: Evidence | None) -> dict[str, Cell]:
+    claim, verdict = judgement.claim, finding.verdict if finding else "not tested"
     row = {
         "Claim": Cell(claim.statement, claim.source),
+        "Reading": Cell(label_of(judgement.reading)),
         "Verdict": Cell(verdict, tone=TONES[verdict]),
         "In the paper": Cell((finding and finding.quantity.in_paper) or claim.in_paper),
     }
