@@ -1,11 +1,21 @@
 """Typed records for everything that users write or store, with errors that name the key at fault."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from emix.errors import EmixError, unknown_name
 from emix.files import THOUSANDS, MaybeThousands, read_json, write_json
@@ -33,6 +43,37 @@ class Record(BaseModel):
                     f"{text} could be {float(text):g} or {text.replace('.', '')}. Write it without the point"
                 )
         return value
+
+
+class WithShared(Record):
+    """In its file, a run's `settings` and `versions` are places in the list `shared`, as many repeat."""
+
+    @model_serializer(mode="wrap")
+    def _share(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        places: dict[str, int] = {}
+        data = dump(self)
+        runs = _with_shared(data["runs"], lambda value: places.setdefault(json.dumps(value), len(places)))
+        return data | {"runs": runs, "shared": list(map(json.loads, places))}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unshare(cls, data: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(shared := data.get("shared"), list):
+            return data
+        found = dict(enumerate(shared))
+        runs = _with_shared(data.get("runs"), lambda place: found.get(place) if type(place) is int else place)
+        return {key: value for key, value in data.items() if key != "shared"} | {"runs": runs}
+
+
+def _with_shared(data: Any, swap: Callable[[Any], Any], depth: int = 3) -> Any:
+    if depth and isinstance(data, list):
+        return [_with_shared(each, swap, depth - 1) for each in data]
+    if depth and isinstance(data, dict):
+        return {
+            key: swap(value) if key in ("settings", "versions") else _with_shared(value, swap, depth - 1)
+            for key, value in data.items()
+        }
+    return data
 
 
 def _is_whole(annotation: Any) -> bool:

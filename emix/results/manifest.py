@@ -13,10 +13,10 @@ from emix.errors import EmixError
 from emix.files import read_json
 from emix.results.run import Run, RunKey, split
 from emix.results.spelling import tidy
-from emix.schema import Record, read_record
+from emix.schema import Record, WithShared, read_record
 from emix.stats.curves import Score
 
-FORMAT = 4  # adds conditions
+FORMAT = 5  # stores equal settings once
 MANIFEST_NAME = "manifest.json"
 # What a study's folder may hold beside its table and its manifest.
 FIDELITY_NAME = "fidelity.json"
@@ -135,7 +135,7 @@ class Question(Record):
         return self
 
 
-class Manifest(Record):
+class Manifest(WithShared):
     format: int = FORMAT
     table: str
     study: str

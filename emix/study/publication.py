@@ -23,7 +23,7 @@ from emix.results.run import Run
 from emix.results.table import to_csv
 from emix.runs.folder import RunFolder
 from emix.runs.record import Done
-from emix.schema import Record, read_record, write_record
+from emix.schema import Record, WithShared, read_record, write_record
 from emix.stats.curves import Curve
 from emix.study.params import PARAMS_FILE, read_params
 from emix.study.plan import make_plan
@@ -31,7 +31,7 @@ from emix.study.published_policies import median_policies, write_policies
 from emix.study.runs import REPORTS, STUDIES
 from emix.study.sequential import SequentialStudy
 
-FORMAT = 1
+FORMAT = 2  # stores equal versions once
 PROVENANCE_NAME = "provenance.json"
 VERDICTS_NAME = "verdicts.csv"
 
@@ -41,7 +41,7 @@ class RunRecord(Record):
     done: Done
 
 
-class Provenance(Record):
+class Provenance(WithShared):
     """What the manifest leaves out of each finished run's config.json and done.json."""
 
     format: int = FORMAT

@@ -14,6 +14,7 @@ import yaml
 
 from emix import EmixError, load_results
 from emix.reporting.pages.runs import inventory
+from emix.results.manifest import read_manifest
 from emix.runs.folder import RunFolder
 from emix.runs.record import Failure
 from emix.schema import write_record
@@ -192,6 +193,24 @@ def test_format_1_still_opens_whole():
     assert (original.config.algorithm, original.config.settings["beta"]) == ("emix", 0.5)
     assert (original.rows[-1][0], len(original.weights_sha256), len(seeds.runs)) == (600, 64, 1)
     assert len(read_provenance(SAMPLE).runs) == 3
+
+
+def test_format_2_opens_whole_and_is_stored_again_as_it_was():
+    sample = SAMPLE.parents[1] / "v5" / "publication"
+    original, _ = published_run(sample, "bold", PREY, 1, None)
+    assert (original.config.settings["beta"], original.done.versions["torch"][:4]) == (0.5, "2.13")
+    for name, record in (
+        ("manifest.json", read_manifest(sample)),
+        ("provenance.json", read_provenance(sample)),
+    ):
+        write_record(Path(name), record)
+        assert Path(name).read_text() == (sample / name).read_text()
+
+
+def test_seeds_store_their_settings_once(published):
+    first, second, other = json.loads((published / "manifest.json").read_text())["runs"]
+    assert first["settings"] == second["settings"] != other["settings"]
+    assert [run.settings.get("beta") for run in read_manifest(published).runs] == [None, None, 0.5]
 
 
 def test_a_spoilt_publication_is_opened_or_refused_with_a_message():

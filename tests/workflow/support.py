@@ -11,6 +11,7 @@ from pathlib import Path
 
 import yaml
 
+from emix.results.manifest import read_manifest
 from emix.study.scaffold import ensure_git, write_study_folder
 
 ROOT = Path(__file__).parents[2]
@@ -75,8 +76,8 @@ class Folder:
     def read(self, pattern):
         return {str(path.relative_to(self.path)): path.read_bytes() for path in self.path.glob(pattern)}
 
-    def manifest(self, study):
-        return json.loads((self.path / f"results/studies/{study}/manifest.json").read_text())
+    def planned_runs(self, study):
+        return [dict(run) for run in read_manifest(self.path / "results/studies" / study).runs]
 
     def wait_for_step(self, process, beyond):
         """Return the step of the run in progress, once it has passed `beyond`."""

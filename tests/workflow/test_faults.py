@@ -54,7 +54,7 @@ def test_a_diverged_run_is_a_result_and_a_new_condition_retrains_nothing(tmp_pat
     folder = Folder.new(tmp_path / "study", document(part(["boom", "qmix"]), variants=variants, **keys))
     output = folder.run("dvc", "repro")
     assert f"boom on {PREY}, seed 1 diverged" in output
-    assert [run["status"] for run in folder.manifest("mine")["runs"]] == ["diverged", "finished"]
+    assert [run["status"] for run in folder.planned_runs("mine")] == ["diverged", "finished"]
     assert len(folder.read("results/archive/runs/*/*/*/failed.json")) == 1
     assert len(folder.read("results/archive/runs/*/*/*/conditions/*")) == 2
     assert all(folder.read("results/studies/mine/replays/*").values())

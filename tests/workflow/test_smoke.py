@@ -32,7 +32,7 @@ def checkout(smoke, tmp_path):
 
 
 def test_every_run_reaches_the_table_and_the_reports(smoke):
-    runs = smoke.manifest("smoke")["runs"]
+    runs = smoke.planned_runs("smoke")
     assert {run["status"] for run in runs} == {"finished"}
     assert len(trained(smoke.output)) == len(runs)
     assert "of training left" in smoke.output
@@ -47,7 +47,7 @@ def test_every_run_reaches_the_table_and_the_reports(smoke):
 
 
 def test_a_job_gives_what_the_same_command_gives_alone(smoke, tmp_path):
-    run = next(run for run in smoke.manifest("smoke")["runs"] if run["algorithm"] == "emix")
+    run = next(run for run in smoke.planned_runs("smoke") if run["algorithm"] == "emix")
     settings = [word for key, value in run["settings"].items() for word in ("--set", f"{key}={value}")]
     smoke.run("emix", "train", "emix", run["task"], "--seed", str(run["seed"]), *settings, "--out", tmp_path)
     for name in ("metrics.csv", "weights.safetensors"):
@@ -77,7 +77,7 @@ def test_the_rules_pass_snakemakes_lint_and_a_dry_run_writes_nothing_of_ours(tmp
 
 
 def test_only_what_a_change_affects_is_made_again(checkout):
-    runs = checkout.manifest("smoke")["runs"]
+    runs = checkout.planned_runs("smoke")
     assert checkout.pending() == {}
 
     notebook = checkout.path / "reports/success.py"
