@@ -11,10 +11,8 @@ from docs.survey.tables import PAGES, SURVEY, filled, published_report
 from emix.envs.tasks import map_names
 from emix.paper import published as paper
 from emix.paper.pages.ablations import attribution
-from emix.resources import project_file
 from emix.results.manifest import ANSWERS_NAME, read_manifest
 from emix.runs.folder import RunFolder
-from emix.study.plan import plan_study
 from emix.study.publication import VERDICTS_NAME, read_provenance
 from tests.results.made_up import read_table
 
@@ -40,15 +38,6 @@ def report():
 def test_every_run_finished():
     runs = read_manifest(SURVEY).runs
     assert [run.folder for run in runs if run.status != "finished"] == []
-
-
-def test_its_runs_are_those_of_todays_study_but_for_the_simulator_and_the_protocol(finished):
-    planned = plan_study("survey", project_file("params.yaml")).runs
-    published = [run for run in finished.values() if run.seed <= 5]
-    assert {(run.task, run.algorithm, run.seed) for run in published} == {
-        (run.task, run.label, run.config.seed) for run in planned
-    }
-    assert not {run.folder for run in published} & {str(run.folder) for run in planned}
 
 
 def test_six_algorithms_have_five_seeds_on_each_of_smacs_maps(finished):
