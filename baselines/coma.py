@@ -9,7 +9,18 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from emix import Batch, EnvSpec, Episode, Learner, Optimiser, Settings, frozen_copy, lambda_returns, value_of
+from emix import (
+    Batch,
+    EnvSpec,
+    Episode,
+    Learner,
+    Optimiser,
+    Settings,
+    frozen_copy,
+    lambda_returns,
+    perceptron,
+    value_of,
+)
 
 
 class ComaSettings(Settings):
@@ -52,13 +63,7 @@ class COMA(Learner):
         self.state_size = spec.state_size - spec.state_action_size
         inputs = self.state_size + spec.obs_size + spec.n_agents * (2 * spec.n_actions + 1)
         width = settings.critic_hidden_dim
-        self.critic = nn.Sequential(
-            nn.Linear(inputs, width),
-            nn.ReLU(),
-            nn.Linear(width, width),
-            nn.ReLU(),
-            nn.Linear(width, spec.n_actions),
-        )
+        self.critic = perceptron(inputs, width, width, spec.n_actions)
         self.target_critic = frozen_copy(self.critic)
         self.optimiser = Optimiser(self.agent.parameters(), settings)
         self.critic_optimiser = Optimiser(self.critic.parameters(), settings, settings.critic_lr)

@@ -45,7 +45,7 @@ def log_policy(logits: Tensor, available: Tensor) -> Tensor:
     return torch.where(available, logits, -1e10).log_softmax(-1)
 
 
-class Actor(emix.AgentNetwork):
+class PolicyNetwork(emix.AgentNetwork):
     def __init__(self, spec: EnvSpec, settings: PPOSettings) -> None:
         super().__init__(spec, settings.rnn_hidden_dim)
         inputs = spec.obs_size + spec.n_actions + spec.n_agents
@@ -55,7 +55,8 @@ class Actor(emix.AgentNetwork):
         return self.network.step(with_ids(obs, previous_actions), hidden)
 
     def actor(self, episodes: int) -> Any:
-        is_compiled = self.network.compiled and type(self) is Actor  # a subclass may step in another way
+        # A subclass may step in another way.
+        is_compiled = self.network.compiled and type(self) is PolicyNetwork
         return self.network.actor(self.spec, episodes) if is_compiled else super().actor(episodes)
 
 
@@ -67,7 +68,7 @@ class Chunks(NamedTuple):
     replay: tuple[Tensor, Tensor, np.ndarray]  # the inputs, and each run's recorded hidden state and length
 
 
-def cut(batch: Batch, wanted: Tensor, inputs: Tensor, hidden: Tensor, longest: int) -> Chunks:
+def into_chunks(batch: Batch, wanted: Tensor, inputs: Tensor, hidden: Tensor, longest: int) -> Chunks:
     """Cut the `wanted` transitions, [M, N], wherever an episode, a gap or a chunk begins."""
     agent, transition = wanted.T.nonzero(as_tuple=True)
     slot = batch.now[transition]
@@ -80,7 +81,7 @@ def cut(batch: Batch, wanted: Tensor, inputs: Tensor, hidden: Tensor, longest: i
 class IPPO(emix.OnPolicyLearner):
     settings_class = PPOSettings
     settings: PPOSettings
-    agent: Actor | emix.RecurrentNetwork
+    agent: PolicyNetwork | emix.RecurrentNetwork
     moments: Tensor  # running means of R, R² and 1
 
     def __init__(self, spec: EnvSpec, settings: PPOSettings) -> None:
@@ -91,7 +92,9 @@ class IPPO(emix.OnPolicyLearner):
         self.register_buffer("moments", torch.zeros(3, dtype=torch.float64))
 
     def make_agent(self) -> emix.AgentNetwork:
-        return super().make_agent() if self.settings.agent == "entity" else Actor(self.spec, self.settings)
+        if self.settings.agent == "entity":
+            return super().make_agent()
+        return PolicyNetwork(self.spec, self.settings)
 
     def logits(self, inputs: Tensor, hidden: Tensor, lengths: np.ndarray) -> Tensor:
         """Replay the actor along the runs of `Chunks`."""
@@ -111,7 +114,7 @@ class IPPO(emix.OnPolicyLearner):
         log_prob = value_of(step.actions, log_policy(step.outputs, step.available))
         return {"log_prob": log_prob, "hidden": step.hidden}
 
-    def appraised(self, batch: Batch, start: Tensor | float = 0.0) -> Batch:
+    def with_critic_values(self, batch: Batch, start: Tensor | float = 0.0) -> Batch:
         """Add the critic's values, and its hidden states before each slot. It has not changed since play."""
         inputs, slots = self.critic_inputs(batch), batch.slots_per_episode
         hidden = batch.obs.new_zeros(len(slots), self.spec.n_agents, self.settings.rnn_hidden_dim) + start
@@ -122,16 +125,16 @@ class IPPO(emix.OnPolicyLearner):
         return replace(batch, extras={**batch.extras, **extras})
 
     def update(self, batch: Batch, episode: int, epsilon: float) -> dict[str, float]:
-        batch = self.appraised(batch)
+        batch = self.with_critic_values(batch)
         settings, recorded, alive = self.settings, batch.extras, is_alive(batch)[batch.now]
         if not alive.any():
             return {}
         returns, advantage = self.estimate(batch, alive)
         longest, valued = settings.data_chunk_length, alive | (not settings.use_value_active_masks)
-        acting = cut(
+        acting = into_chunks(
             batch, alive, with_ids(batch.obs, batch.previous_actions_onehot), recorded["hidden"], longest
         )
-        valuing = cut(batch, valued, recorded["critic_inputs"], recorded["critic_hidden"], longest)
+        valuing = into_chunks(batch, valued, recorded["critic_inputs"], recorded["critic_hidden"], longest)
         choices = (
             batch.available[acting.slots],
             batch.actions[acting.slots],

@@ -6,7 +6,6 @@ w    = 1 where Q_tot < y, and α elsewhere
 loss = mean of  w (Q_tot - y)² + (Q* - y)²
 """
 
-from itertools import pairwise
 from typing import Literal
 
 import torch
@@ -22,6 +21,7 @@ from emix import (
     best_available,
     frozen_copy,
     lambda_returns,
+    perceptron,
     value_of,
 )
 
@@ -36,12 +36,6 @@ class WeightedSettings(QSettings):
     # Targets come from Q*, so QMIX's other targets do not apply.
     target_mixers: Literal[1] = 1
     soft_target: Literal[False] = False
-
-
-def perceptron(*sizes: int) -> nn.Sequential:
-    """Return linear layers from each size to the next, with ReLU between them."""
-    layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
-    return nn.Sequential(*layers[:-1])
 
 
 class CentralQ(nn.Module):

@@ -10,7 +10,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from emix import Batch, EnvSpec, QLearner, QSettings
+from emix import Batch, EnvSpec, QLearner, QSettings, perceptron
 
 
 class QplexSettings(QSettings):
@@ -46,10 +46,7 @@ class DuplexMixer(nn.Module):
     def __init__(self, spec: EnvSpec, settings: QplexSettings) -> None:
         super().__init__()
         state, n_agents, width = spec.state_size, spec.n_agents, settings.hypernet_embed
-        self.hyper_w_final, self.V = (
-            nn.Sequential(nn.Linear(state, width), nn.ReLU(inplace=True), nn.Linear(width, n_agents))
-            for _ in range(2)
-        )
+        self.hyper_w_final, self.V = perceptron(state, width, n_agents), perceptron(state, width, n_agents)
         self.key, self.agents = Heads(state, 1, settings), Heads(state, n_agents, settings)
         self.action = Heads(state + n_agents * spec.n_actions, n_agents, settings)
 

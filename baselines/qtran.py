@@ -14,8 +14,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
-from baselines.ow_qmix import perceptron
-from emix import Batch, EnvSpec, QLearner, QSettings, best_available, lambda_returns, value_of
+from emix import Batch, EnvSpec, QLearner, QSettings, best_available, lambda_returns, perceptron, value_of
 
 
 class QtranSettings(QSettings):

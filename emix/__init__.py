@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from emix.learning.on_policy import OnPolicyLearner as OnPolicyLearner
     from emix.learning.on_policy import Step as Step
     from emix.learning.optimiser import Optimiser as Optimiser
+    from emix.learning.perceptron import perceptron as perceptron
     from emix.learning.q_learner import QLearner as QLearner
     from emix.learning.recurrent import GRU as GRU
     from emix.learning.recurrent import RecurrentNetwork as RecurrentNetwork
@@ -68,6 +69,7 @@ _MODULES = {
     "load_results": "emix.api",
     "make_env": "emix.envs.make",
     "parallel_env": "emix.envs.zoo.parallel",
+    "perceptron": "emix.learning.perceptron",
     "plot": "emix.reporting.article.plot",
     "table": "emix.reporting.article.table",
     "value_of": "emix.learning.targets",

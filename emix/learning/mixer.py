@@ -6,6 +6,7 @@ from torch.nn.functional import elu
 from emix.learning.kernels.arrays import parameters_of
 from emix.learning.kernels.matmul import LANES
 from emix.learning.kernels.mixer import mix_compiled
+from emix.learning.perceptron import perceptron
 from emix.learning.settings import QSettings
 from emix.learning.shapes import require_shape
 
@@ -17,10 +18,10 @@ class QMixer(nn.Module):
         super().__init__()
         embed, hyper = settings.mixing_embed_dim, settings.hypernet_embed
         self.n_agents = n_agents
-        self.hyper_w_1 = _two_layers(state_size, hyper, n_agents * embed)
+        self.hyper_w_1 = perceptron(state_size, hyper, n_agents * embed)
         self.hyper_b_1 = nn.Linear(state_size, embed)
-        self.hyper_w_final = _two_layers(state_size, hyper, embed)
-        self.V = _two_layers(state_size, embed, 1)
+        self.hyper_w_final = perceptron(state_size, hyper, embed)
+        self.V = perceptron(state_size, embed, 1)
         # The kernel knows these very layers, and a subclass may have others.
         self.compiled = settings.uses_kernels and embed % LANES == hyper % LANES == 0 and type(self) is QMixer
 
@@ -35,7 +36,3 @@ class QMixer(nn.Module):
         w2 = self.hyper_w_final(state).abs()
         hidden = elu((q[..., None] * w1).sum(1) + self.hyper_b_1(state))
         return (hidden * w2).sum(1, keepdim=True) + self.V(state)
-
-
-def _two_layers(inputs: int, hidden: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(inplace=True), nn.Linear(hidden, outputs))

@@ -110,5 +110,5 @@ class Optimiser(nn.Module):
         ):
             change = changes[first : first + size]
             if rows:  # Muon replaces Adam's change of each matrix by Nesterov's look ahead, orthogonalised.
-                change = orthogonalise(aheads[first : first + size].view(rows, -1), compiled=False)
+                change = orthogonalise(aheads[first : first + size].view(rows, -1))
             parameter.sub_(change.view(parameter.shape), alpha=rate)

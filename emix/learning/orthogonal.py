@@ -4,7 +4,6 @@ Adam moves far along a few directions of a layer and hardly along the rest. This
 """
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from emix.compiled import kernel
@@ -18,9 +17,7 @@ STEPS = 5
 LEAST_NORM = 1e-7
 
 
-def orthogonalise(matrix: Tensor, compiled: bool) -> Tensor:
-    if compiled:
-        return torch.from_numpy(orthogonalise_compiled(matrix.numpy()))
+def orthogonalise(matrix: Tensor) -> Tensor:
     is_wide = matrix.shape[0] < matrix.shape[1]
     tall = (matrix.T if is_wide else matrix) / matrix.norm().clamp(min=LEAST_NORM)
     for _ in range(STEPS):

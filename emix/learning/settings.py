@@ -53,7 +53,7 @@ class Settings(Record):
 
     agent: Literal["rnn", "entity"] = Field("rnn", description="The agent network.")
     rnn_hidden_dim: int = Field(64, gt=0, le=4096, description="The agent network's width.")
-    hold_dead_agents: bool = Field(False, description="Skip the network for dead agents, to save time.")
+    hold_dead_agents: bool = Field(False, description="Keep a dead agent's last values, which saves time.")
     device: Literal["cpu", "cuda"] = "cpu"
     compiled: bool = Field(True, description="If false, updates run in plain torch.")
 

@@ -33,7 +33,7 @@ topics:
     - kind: departure
       subject: Time limits
       paper: Its code builds on PyMARL, which on SMAC treats an episode's time limit as terminal.
-      ours: A time limit is bootstrapped, in both protocols. Only a terminal state is not.
+      ours: A time limit is bootstrapped, in both protocols, unless a study sets bootstrap_time_limit to false.
       reason: An episode that is cut off has not ended, so the state that it reached still has a value.
     - kind: departure
       subject: Evaluation times
@@ -145,6 +145,11 @@ topics:
         The reward of Berseth et al. (ICLR 2021), from each episode's own Gaussian over the global state. The
         manuscript's formula is an ablation.
       reason: With the manuscript's sign, the agents are paid for surprise.
+    - kind: gap
+      subject: The state
+      paper: Does not say which entries of the state are modelled.
+      ours: All of them, so on SMAC the agents' last actions too. test/surprise leaves those out.
+      reason: That is the state as PyMARL passes it on. So part of the bonus is for repeating an action.
     - kind: gap
       subject: Scale of the bonus
       paper: Gives no floor, cap or weight.

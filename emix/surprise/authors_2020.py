@@ -21,11 +21,11 @@ from torch import Tensor, nn
 from emix.envs.protocol import EnvSpec
 from emix.learning.episodes import Batch
 from emix.learning.mixer import QMixer
+from emix.learning.perceptron import perceptron
 from emix.learning.q_learner import QLearner, QValues
 from emix.learning.settings import QSettings
 from emix.learning.targets import value_of
 from emix.surprise.distance import gradient_distances
-from emix.surprise.network import layers
 
 UNAVAILABLE = -9_999_999.0  # PyMARL's value for an unavailable action, which in padding is every action
 EMBED = 4
@@ -41,9 +41,9 @@ class Settings2020(QSettings):
 class RandomSurprise(nn.Module):
     def __init__(self, state_size: int, width: int) -> None:
         super().__init__()
-        self.state_net = layers([state_size, width, EMBED])
-        self.surp_net, self.q_net = layers([1, width, EMBED]), layers([1, width, EMBED])
-        self.main_net = layers([3 * EMBED, width, 1])
+        self.state_net = perceptron(state_size, width, EMBED)
+        self.surp_net, self.q_net = perceptron(1, width, EMBED), perceptron(1, width, EMBED)
+        self.main_net = perceptron(3 * EMBED, width, 1)
 
     def embed(self, state: Tensor) -> Tensor:
         """Return the part that Q has no say in. σ is the sample deviation across the state's entries."""

@@ -1,11 +1,10 @@
 """The surprise value function V^a(s, u, σ) of appendix D.1, and the energy operator."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 
 from emix.learning.kernels.matmul import LANES
+from emix.learning.perceptron import perceptron
 from emix.surprise.kernels.deviation import row_deviations
 from emix.surprise.kernels.narrow import narrow_network
 from emix.surprise.kernels.pieces import piecewise_network
@@ -30,10 +29,10 @@ class SurpriseNetwork(nn.Module):
     def __init__(self, state_size: int, settings: EmixSettings) -> None:
         super().__init__()
         hidden, embed = [settings.surprise_hidden_dim], settings.surprise_embed_dim
-        self.state_net = layers([state_size, *hidden * settings.surprise_depth, embed])
-        self.q_net = layers([1, *hidden * settings.surprise_depth, embed])
-        self.surp_net = layers([1, *hidden * settings.surprise_depth, embed])
-        self.main_net = layers([3 * embed, *hidden, 1])
+        self.state_net = perceptron(state_size, *hidden * settings.surprise_depth, embed)
+        self.q_net = perceptron(1, *hidden * settings.surprise_depth, embed)
+        self.surp_net = perceptron(1, *hidden * settings.surprise_depth, embed)
+        self.main_net = perceptron(3 * embed, *hidden, 1)
         self.output = nn.Softplus() if settings.surprise_output == "softplus" else nn.ReLU()
         self.compiled = settings.uses_kernels and hidden[0] % LANES == 0
 
@@ -49,8 +48,3 @@ class SurpriseNetwork(nn.Module):
         joined = torch.cat([of_state[:, None].expand_as(of_agents[0]), *of_agents], -1)
         value = narrow_network(self.main_net, joined) if self.compiled else self.main_net(joined)[..., 0]
         return self.output(value)
-
-
-def layers(sizes: list[int]) -> nn.Sequential:
-    stack = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU(inplace=True))]
-    return nn.Sequential(*stack[:-1])

@@ -13,7 +13,7 @@ from emix.learning.kernels.gru import tanh
 from emix.learning.kernels.matmul import add_product, add_sparse_product
 from emix.learning.kernels.sparse import Sparse
 from emix.learning.kernels.tracks import longest_first
-from emix.learning.orthogonal import orthogonalise
+from emix.learning.orthogonal import orthogonalise, orthogonalise_compiled
 from emix.training.process import reproducible_arithmetic
 from tests.learning.support import (
     SPEC,
@@ -149,26 +149,30 @@ def test_the_best_action_is_available_even_if_no_value_is_finite():
     assert best_available(values, torch.tensor([[[False, True, True]] * 2])).tolist() == [[1, 1]]
 
 
+def orthogonalise_fast(matrix):
+    return torch.from_numpy(orthogonalise_compiled(matrix.numpy()))
+
+
 @pytest.mark.parametrize("shape", [(2, 2), (32, 133), (96, 32), (17, 32), (40, 3)])
 def test_orthogonalising_keeps_the_singular_vectors_and_evens_out_the_values(shape):
     torch.manual_seed(0)
     matrix = 1e-3 * torch.randn(shape)
-    fast, plain = orthogonalise(matrix, True), orthogonalise(matrix, False)
+    fast, plain = orthogonalise_fast(matrix), orthogonalise(matrix)
     torch.testing.assert_close(fast, plain, rtol=0, atol=1e-4)
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
     core = left.T @ fast @ right.T
     torch.testing.assert_close(core, core.diag().diag(), rtol=0, atol=1e-3)
     assert 0.6 < core.diag().min() <= core.diag().max() < 1.25
-    assert not orthogonalise(torch.zeros(shape), True).any()
+    assert not orthogonalise_fast(torch.zeros(shape)).any()
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-def test_orthogonalising_stays_bounded_while_a_dead_layers_momentum_fades(compiled):
+@pytest.mark.parametrize("step", [orthogonalise_fast, orthogonalise])
+def test_orthogonalising_stays_bounded_while_a_dead_layers_momentum_fades(step):
     torch.manual_seed(0)
     matrix = torch.randn(32, 200)
     with reproducible_arithmetic():
         for exponent in range(45):
-            assert torch.linalg.matrix_norm(orthogonalise(matrix * 0.1**exponent, compiled), 2) < 1.25
+            assert torch.linalg.matrix_norm(step(matrix * 0.1**exponent), 2) < 1.25
 
 
 @pytest.mark.parametrize("optimiser", ["rmsprop", "adam", "muon"])

@@ -63,7 +63,7 @@ def from_episodes(learner, rollout, _):
     padded = under(rollout, "batch/")
     played = [recorded(learner, episode) for episode in episodes_in(padded)]
     mask = padded["filled"][:, 1:, 0] == 1
-    return learner.appraised(Batch.of(played)), lambda array: array[mask]
+    return learner.with_critic_values(Batch.of(played)), lambda array: array[mask]
 
 
 def from_window(learner, rollout, carried):
@@ -92,7 +92,7 @@ def from_window(learner, rollout, carried):
         ends.append(sum(map(len, times)) - 1)
     batch = replace(Batch.of(played), time=torch.tensor(np.concatenate(times)))
     vars(batch)["previous_actions_onehot"] = torch.tensor(np.concatenate(previous_actions))
-    batch = learner.appraised(batch, torch.cat(critic_starts))
+    batch = learner.with_critic_values(batch, torch.cat(critic_starts))
     vars(batch)["previous_actions_onehot"] = torch.tensor(np.concatenate(previous_actions))
     for e, end in enumerate(ends):
         carried[e] = [batch.extras[key][end, None] for key in ("hidden", "critic_hidden")]
@@ -140,7 +140,7 @@ def test_two_updates(name, case, compiled, monkeypatch):
         logged.clear()
         with monkeypatch.context() as patch:
             if case == "window":  # whose critic does not start from zeros
-                patch.setattr(learner, "appraised", lambda batch: batch)
+                patch.setattr(learner, "with_critic_values", lambda batch: batch)
             learner.update(batch, 0, 0.0)
         # The original's mean also counts dead agents, whose ratio is 1.
         logged["ratio"] = 1 + (np.array(logged["ratio"]) - 1) * alive.float().mean().item()
