@@ -47,7 +47,7 @@ def command(
 
     name = chosen_as = ""
     if (run / MANIFEST_NAME).is_file():
-        from emix.study.published_policies import NoPolicyError, best_policy
+        from emix.study.replays import NoPolicyError, best_policy
 
         try:
             (run, name, chosen_as), task = best_policy(run, task), None

@@ -32,8 +32,6 @@ TYPES |= dict.fromkeys(["task", "algorithm", "version"], "object")  # as a categ
 def write_table(runs: Sequence[Run], path: Path) -> None:
     """Write gzipped if `path` ends in .gz. The same runs always give the same bytes."""
     settings = [settings_that_matter(run.settings) for run in runs]
-    # Earlier releases can read a table in which nothing diverged.
-    version = FORMAT if any(run.status == "diverged" for run in runs) else 1
     with (
         replacing(path) as scratch,
         scratch.open("wb") as file,
@@ -49,7 +47,7 @@ def write_table(runs: Sequence[Run], path: Path) -> None:
             for number, (step, metric, value) in enumerate(run.rows()):
                 # Only a run's first row holds its settings, which are long.
                 cells = [*before, step, escape(metric), value, *after, "" if number else own]
-                table.writerow([*cells[:width], version])
+                table.writerow([*cells[:width], FORMAT])
 
 
 def to_csv(frame: pd.DataFrame) -> str:

@@ -131,7 +131,8 @@ class Asked(Section):
 
     @model_validator(mode="after")
     def _names_its_sides(self) -> "Asked":
-        if not bool(self.algorithm) == bool(self.against) != bool(self.rank):
+        sides = [self.algorithm, self.against]
+        if any(sides) if self.rank else not all(sides):
             raise ValueError("should have algorithm and against, or else rank")
         return self
 

@@ -28,8 +28,10 @@ from emix.stats.curves import Curve
 from emix.study.params import PARAMS_FILE, read_params
 from emix.study.plan import make_plan
 from emix.study.published_policies import median_policies, write_policies
+from emix.study.replays import tasks_without_their_best
 from emix.study.runs import REPORTS, STUDIES
 from emix.study.sequential import SequentialStudy
+from emix.wording import listed
 
 FORMAT = 2  # stores equal versions once
 PROVENANCE_NAME = "provenance.json"
@@ -70,7 +72,7 @@ def publish(study_folder: Path, out: Path, policies_of: str | None = None) -> Ma
         write_text(out / VERDICTS_NAME, verdicts)
     else:
         (out / VERDICTS_NAME).unlink(missing_ok=True)
-    for path in (table, *study_folder.glob(FIDELITY_NAME), *study_folder.glob(f"{REPLAYS_NAME}/*.html")):
+    for path in (table, *study_folder.glob(FIDELITY_NAME), *_replays(results, study_folder, out)):
         copy_file(path, out / path.relative_to(study_folder))
     if policies:
         write_policies(policies, out)
@@ -82,6 +84,13 @@ def read_provenance(folder: Path) -> Provenance:
     if not path.exists():
         raise EmixError(f"{folder} is not a published study: it has no {PROVENANCE_NAME}.")
     return read_record(Provenance, path)
+
+
+def _replays(results: Results, study_folder: Path, out: Path) -> list[Path]:
+    """A published replay cannot be made again without its weights, so a lesser one must not replace it."""
+    published = {path.stem for path in out.glob(f"{REPLAYS_NAME}/*.html")}
+    kept = published & tasks_without_their_best(results)
+    return [path for path in study_folder.glob(f"{REPLAYS_NAME}/*.html") if path.stem not in kept]
 
 
 def _finished(manifest: Manifest) -> list[str]:
@@ -100,7 +109,7 @@ def _provenance(manifest: Manifest) -> Provenance:
 
 
 def require_collected(study: str) -> None:
-    """Refuse results that were collected for another study than the one that is written now."""
+    """Refuse results that were collected for another study than today's, or before their conditions."""
     if not ((study_folder := STUDIES / study) / MANIFEST_NAME).exists():
         raise EmixError(f"{study_folder} has no results yet. Run the study, or `emix collect`, first.")
     if not PARAMS_FILE.exists() or study not in (params := read_params()).studies:
@@ -119,6 +128,13 @@ def require_collected(study: str) -> None:
             f"The study {plan.study} in params.yaml and its results in {study_folder} differ: "
             f"{'; '.join(differences)}. Run the study, or `emix collect {plan.study}`, first."
         )
+    # A restored run has no weights, so it could never make up for its conditions.
+    finished = set(map(Path, _finished(collected)))
+    if due := [run.title for run in planned.jobs if run.folder in finished and planned.unevaluated(run)]:
+        raise EmixError(
+            f"Still to be evaluated under the study's conditions: {listed(due)}. "
+            f"Run `snakemake --cores all --config study={study} partial=true` first."
+        )
 
 
 def _refuse_loss(results: Results, study_folder: Path, out: Path) -> None:
@@ -128,7 +144,7 @@ def _refuse_loss(results: Results, study_folder: Path, out: Path) -> None:
     if not out.is_dir() or out.samefile(study_folder):
         raise EmixError(f"{out} cannot take a publication. Give --out a folder of its own.")
     if not (out / MANIFEST_NAME).exists():
-        if any(out.iterdir()):
+        if any(path.name != "README.md" for path in out.iterdir()):
             raise EmixError(f"{out} holds other files. Give --out a new or empty folder.")
         return
     manifest, now = read_manifest(out), {run.folder: run for run in results.runs}

@@ -1,4 +1,4 @@
-"""The policies that stand for a study: the median seed's, in its replays and for each side of a question."""
+"""The policies that a publication ships: the median seed's, for each side of a question."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emix.api import Results, load_results
+from emix.api import Results
 from emix.compare.search import choose
 from emix.errors import EmixError, unknown_name
 from emix.files import copy_file, write_text
-from emix.results.groups import Group, by_scope, by_task, scored
+from emix.results.groups import Group
 from emix.results.manifest import Question
 from emix.results.run import Run
 from emix.results.table import to_csv
@@ -37,7 +37,7 @@ def median_policies(results: Results, question: str) -> dict[str, Chosen]:
         raise unknown_name("question", question, names)
     chosen = {}
     for group in (g for each in results.questions if each.name == question for g in _sides(each, results)):
-        if median := _median_with_weights(group):
+        if median := median_with_weights(group):
             chosen[f"{check_name(group.task)}/{check_name(group.algorithm.replace(':', '.'))}"] = median
     if not chosen:
         raise EmixError(
@@ -47,37 +47,18 @@ def median_policies(results: Results, question: str) -> dict[str, Chosen]:
     return chosen
 
 
-class NoPolicyError(EmixError):
-    """As when every run on a task has diverged."""
-
-
-def best_policy(study: Path, task: str | None) -> tuple[Path, str, str]:
-    """Return the run that a study replays on a task, its algorithm's name, and a sentence on the choice."""
-    tasks = by_task(group for group in load_results(study).groups if group.scope.backend == "sim")
-    if task not in tasks:
-        raise unknown_name("task", task, tasks) if task else EmixError(f"{study} is a study. Add --task.")
-    # Scores of different protocols are not compared, and variants with pages of their own come last.
-    sources = sorted(by_scope(scored(tasks[task])).values(), key=len, reverse=True)
-    ranked = [g for own in sources for g in sorted(own, key=lambda g: (bool(g.page), -g.scores.mean()))]
-    for group in ranked:
-        if median := _median_with_weights(group):
-            among = "" if group is ranked[0] else " among those whose weights are here"
-            why = f"The median seed of the algorithm with the highest mean score{among}. "
-            return Path(median.run.folder), group.label, why
-    for group in tasks[task]:
-        for run in (run for run in group.unscored if run.status == "untrained" and _has_weights(run)):
-            return Path(run.folder), group.label, "This run never made an update. "
-    raise NoPolicyError(f"No run of {study} on {task} has its weights here, so there is nothing to play.")
-
-
-def _has_weights(run: Run) -> bool:
+def has_weights(run: Run) -> bool:
     return RunFolder(run.folder).can_play()
 
 
-def _median_with_weights(group: Group) -> Chosen | None:
-    # A tie, as of the middle two of an even number, goes to the lower seed.
-    for index in np.abs(group.scores - np.median(group.scores)).round(9).argsort(kind="stable"):
-        if _has_weights(group.runs[index]):
+def nearest_to_median(group: Group) -> list[int]:
+    """Return the places of its runs. A tie, as of the middle two, goes to the lower seed."""
+    return list(np.abs(group.scores - np.median(group.scores)).round(9).argsort(kind="stable"))
+
+
+def median_with_weights(group: Group) -> Chosen | None:
+    for index in nearest_to_median(group):
+        if has_weights(group.runs[index]):
             return Chosen(group, group.runs[index], group.scores[index])
     return None
 

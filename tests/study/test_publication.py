@@ -13,12 +13,14 @@ import pytest
 import yaml
 
 from emix import EmixError, load_results
+from emix.files import write_text
 from emix.reporting.pages.runs import inventory
 from emix.results.manifest import read_manifest
 from emix.runs.folder import RunFolder
 from emix.runs.record import Failure
 from emix.schema import write_record
 from emix.study.collect import collect
+from emix.study.plan import plan_study
 from emix.study.publication import publish, read_provenance
 from emix.study.published_run import published_run
 from emix.training.run import train
@@ -179,6 +181,22 @@ def test_a_folder_in_use_is_refused(out, cause):
     collected(1)
     with pytest.raises(EmixError, match=cause):
         publish(STUDY, Path(out))
+
+
+def test_a_folder_with_only_its_readme_takes_the_publication():
+    collected(1)
+    write_text(OUT / "README.md", "The plan")
+    publish(STUDY, OUT)
+    assert (OUT / "README.md").read_text() == "The plan" and len(read_manifest(OUT).runs) == 1
+
+
+def test_a_run_is_not_published_before_its_conditions(emix_command):
+    Path("params.yaml").write_text(yaml.safe_dump(document(part(), conditions=["random_actions"])))
+    study = plan_study()
+    finish(study.runs[0]).weights_file.touch()
+    collect(study, STUDY)
+    status, said = emix_command("publish")
+    assert (status, "Still to be evaluated" in said, OUT.exists()) == (1, True, False)
 
 
 def test_there_must_be_something_to_publish(emix_command):

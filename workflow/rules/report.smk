@@ -30,7 +30,7 @@ rule replay:
     localrule: True
     input:
         rules.collect.output.manifest,
-        code_of("emix.replay.page", module_file("emix.study.published_policies")),
+        code_of("emix.replay.page", module_file("emix.study.replays")),
     output:
         f"{OUT}/replays/{{task}}.html",
     log:

@@ -14,8 +14,8 @@ from emix.results.run import split
 from emix.study.cost import START_SECONDS
 from emix.study.runs import Plan, PlannedRun
 
-PRIORITIES_A_PART = 1_000_000
-# Beside a longer run, a start is a small share anyway.
+PRIORITIES_PER_PART = 1_000_000
+# For a longer run, a process of its own adds under 2%.
 LONGEST_SHARED_SECONDS = 50 * START_SECONDS
 
 
@@ -25,7 +25,7 @@ class JobOrder:
         last_to_first = list(dict.fromkeys(run.part for run in plan.jobs))[::-1]
         self._rank = {run.folder: 1 + last_to_first.index(run.part) for run in plan.jobs}
         #: Above every run, or the next round would wait for a core until the last part had ended.
-        self.round_priority = (2 + len(last_to_first)) * PRIORITIES_A_PART
+        self.round_priority = (2 + len(last_to_first)) * PRIORITIES_PER_PART
         self.other_seeds: dict[Path, list[int]] = {}  # that a run's job trains too
         self._trained_by_another: set[Path] = set()
         self.evaluated_with: dict[Path, list[Path]] = {}  # the other seeds that a run's evaluation takes too
@@ -59,7 +59,8 @@ class JobOrder:
         if run.folder in self._trained_by_another:
             return 0
         seconds = run.cost.cpu_seconds * (1 + len(self.other_seeds.get(run.folder, [])))
-        return self._rank.get(run.folder, 0) * PRIORITIES_A_PART + min(1 + round(seconds), PRIORITIES_A_PART)
+        within_part = min(1 + round(seconds), PRIORITIES_PER_PART)
+        return self._rank.get(run.folder, 0) * PRIORITIES_PER_PART + within_part
 
 
 def _is_ours(run: PlannedRun) -> bool:
