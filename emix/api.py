@@ -129,7 +129,7 @@ class Results:
         if not own and not (algorithm and against):
             raise EmixError("Name an algorithm and one to set it against, or a study's question.")
         base = own[0] if own else Question(algorithm=str(algorithm), against=str(against))
-        return answer(*self._posed(base, tasks, given))
+        return answer(*self._posed(base, tasks, given), self.questions)
 
     def rank(
         self,
@@ -168,10 +168,15 @@ class Results:
 
     def answers(self, questions: Iterable[Question] = ()) -> list[Answer]:
         """Return the answers to the studies' own questions, as in their answers.json."""
-        return [answer_or_reason(q, self.groups_for(q)) for q in questions or self.questions if not q.rank]
+        pairs = [question for question in questions or self.questions if not question.rank]
+        return [answer_or_reason(pair, self.groups_for(pair), self.questions) for pair in pairs]
 
     def outcome(self, question: Question) -> Answer | Ranking:
-        return (ranking_or_reason if question.rank else answer_or_reason)(question, self.groups_for(question))
+        return (
+            ranking_or_reason(question, self.groups_for(question))
+            if question.rank
+            else self.answers([question])[0]
+        )
 
     def named(self, name: str, algorithm: str | None = None, against: str | None = None) -> list[Question]:
         """Return a study's question once for each of its rivals."""

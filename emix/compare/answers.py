@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
+from emix.compare.baseline_tests import seeds_fixed_beforehand
 from emix.compare.questions import scope_of, select
 from emix.compare.rule import ERROR, Decision, decide, foresee
 from emix.compare.scores import Scores
@@ -55,7 +56,7 @@ class Answer:
         """Where the mean is undecided, what ranks show comes first."""
         ours, theirs = label_of(self.algorithm), label_of(self.against)
         if self.lead is None or self.low is None or self.high is None or self.p is None:
-            return f"Whether {ours} beats {theirs} is undecided."
+            return f"There are not yet the runs to say whether {ours} beats {theirs}."
         ends = f"{number(self.low, signed=True)} to {number(self.high, signed=True)}"
         lead = f"its lead is {number(self.lead, signed=True)} {self.unit} ({INTERVAL_NAME}: {ends})"
         tested = f" on the first {self.p_seeds} seeds" if self.p_seeds else ""
@@ -85,12 +86,12 @@ class Answer:
         return {"format": FORMAT} | asdict(self)
 
 
-def answer(question: Question, groups: Sequence[Group]) -> Answer:
-    """Raise `EmixError` if the runs cannot answer it."""
+def answer(question: Question, groups: Sequence[Group], of_study: Sequence[Question] = ()) -> Answer:
+    """Raise `EmixError` if the runs cannot answer it. The study's questions may have added some of them."""
     question, searched, about_search = choose(question, groups)
     scores, left_out, remarks = select(question, groups)
     lead, seeds = scores.lead(ERROR), scores.seeds
-    first = question.schedule.first if question.schedule else None
+    first = seeds_fixed_beforehand([question, *of_study], scores.groups)
     improvement, p = scores.ranks(first)
     found = replace(
         _blank(question),
@@ -100,7 +101,7 @@ def answer(question: Question, groups: Sequence[Group]) -> Answer:
         high=lead.high,
         improvement=improvement,
         p=p,
-        p_seeds=first if first and first < max(map(max, seeds)) else None,
+        p_seeds=first,
         runs=sum(map(sum, seeds)),
         unit=scores.unit,
         metric=scores.metric.name,
@@ -116,9 +117,9 @@ def answer(question: Question, groups: Sequence[Group]) -> Answer:
     return _with_outlook(found, scores) if found.needs_seeds else found
 
 
-def answer_or_reason(question: Question, groups: Sequence[Group]) -> Answer:
+def answer_or_reason(question: Question, groups: Sequence[Group], of_study: Sequence[Question]) -> Answer:
     try:
-        return answer(question, groups)
+        return answer(question, groups, of_study)
     except EmixError as error:
         return replace(_blank(question), remarks=[str(error)])
 

@@ -26,7 +26,12 @@ MAX_CLAIMS_PER_TOPIC = 5
 MIN_SEEDS = 4
 
 
-class Claim(Record):
+class Range(Record):
+    above: float = -inf
+    below: float = inf
+
+
+class Claim(Range):
     statement: str
     source: str
     in_paper: str = ""  # the paper's own figure
@@ -41,8 +46,11 @@ class Claim(Record):
     # or what this function of the paper's makes of the runs.
     evidence: str = ""
     options: dict[str, str] = {}  # noqa: RUF012
-    above: float = -inf
-    below: float = inf
+    # Where `against` and `readings` are empty, a function that gives the baseline's own quantity.
+    baseline_evidence: str = ""
+    # Where the paper gives no number, the range is ours. Only the most lenient fair one can contradict it.
+    lenient: Range | None = None
+    needs_every_task: bool = False  # since its range is a mean over all the paper's
     min_quantities: int = 1  # with fewer, it can be contradicted but not supported
     stand_in: str = ""  # the task, if its rules are ours and not the paper's
     digits: int = 1
@@ -74,6 +82,7 @@ class Evidence:
     level: float
     groups: list[Group]
     remarks: list[str]
+    coverage: str = ""  # if it rests on only some of the paper's tasks, on how many
 
 
 def lead(
@@ -101,7 +110,8 @@ def level_for(quantities: Sequence[Quantity]) -> float:
 def verdict_of(estimate: Estimate, claim: Claim) -> Verdict:
     if claim.above < estimate.low and estimate.high < claim.below:
         return "supported"
-    if estimate.high < claim.above or claim.below < estimate.low:
+    widest = claim.lenient or claim
+    if estimate.high < widest.above or widest.below < estimate.low:
         return "contradicted"
     return "inconclusive"
 
@@ -127,7 +137,7 @@ def judge(
     judged = [(quantity, quantity.at_level(level)) for quantity in quantities]
     quantity, estimate = min(judged, key=lambda pair: _favour(claim, pair[1]))
     verdict = verdict_of(estimate, claim)
-    doubts = list(dict.fromkeys(quantity.doubt for quantity in quantities if quantity.doubt))
+    doubts = list(dict.fromkeys(quantity.doubt for quantity in (*every, *sound) if quantity.doubt))
     if len(quantities) < claim.min_quantities:
         doubts.append("only part of the claim was run")
     if not sound:

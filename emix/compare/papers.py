@@ -110,13 +110,16 @@ class Paper(Record):
     def judge(self, claim: Claim, groups: Sequence[Group], reading: str = "") -> Evidence | None:
         groups = groups_under(groups, claim.condition) if claim.condition else groups
         found = judge(claim, partial(self._measure, claim, reading or self.subject), groups)
-        can_be_swapped = claim.against or claim.readings
-        if found and found.verdict == "supported" and can_be_swapped:
-            tasks = {group.task for group in found.groups}
-            if is_met(
-                claim, self._measure(claim, self.baseline, scored(g for g in groups if g.task in tasks))
-            ):
-                return replace(found, verdict="true of the baseline too")
+        if not found:
+            return None
+        tasks = {group.task for group in found.groups}
+        if tasks < set(self.tasks):
+            if claim.needs_every_task:
+                return None
+            found = replace(found, coverage=f"{len(tasks)} of the paper's {len(self.tasks)} tasks")
+        alike = scored(group for group in groups if group.task in tasks)
+        if found.verdict == "supported" and is_met(claim, self._measure_baseline(claim, alike)):
+            return replace(found, verdict="true of the baseline too")
         return found
 
     def judgements(self, groups: Sequence[Group]) -> list[Judgement]:
@@ -141,9 +144,14 @@ class Paper(Record):
     def _measure(self, claim: Claim, algorithm: str, groups: Sequence[Group]) -> list[Quantity]:
         if not claim.evidence:
             return self._leads(claim, algorithm, groups)
-        return list(
-            self.function(claim.evidence)(groups, *[algorithm] * bool(claim.readings), **claim.options)
-        )
+        reading = {"reading": algorithm} if claim.readings else {}
+        return list(self.function(claim.evidence)(groups, **reading, **claim.options))
+
+    def _measure_baseline(self, claim: Claim, groups: Sequence[Group]) -> list[Quantity]:
+        """Put the baseline in the place of the paper's algorithm, if the claim makes sense for it."""
+        if claim.baseline_evidence:
+            return list(self.function(claim.baseline_evidence)(groups))
+        return self._measure(claim, self.baseline, groups) if claim.against or claim.readings else []
 
     def _leads(self, claim: Claim, algorithm: str, groups: Sequence[Group]) -> list[Quantity]:
         ours, quantities = unmodified(groups, algorithm), []
@@ -180,7 +188,7 @@ def verdict_table(judgements: Iterable[Judgement], checks: Iterable[Check] = ())
         rows += [
             row
             | {"verdict": found.verdict, "scope": scope_of(claim, found), "part": found.quantity.label}
-            | {"level": found.level, "remarks": "; ".join(found.remarks)}
+            | {"level": found.level, "remarks": "; ".join(filter(None, [found.coverage, *found.remarks]))}
             | found.estimate._asdict()
             for found in evidence
         ] or [row]

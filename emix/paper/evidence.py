@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from emix.compare.claims import Quantity, lead
+from emix.compare.claims import MIN_SEEDS, Quantity, lead
 from emix.compare.scores import Scores
 from emix.paper import health, published
 from emix.paper.beta_grid import BETA, beta_of, grids, method_of, pooled_by_decade
@@ -16,7 +16,7 @@ from emix.results.names import label_of, prey_count
 from emix.results.run import split
 from emix.stats.curves import Floats, cut, final_score
 from emix.stats.estimates import contrast, mean_improvement
-from emix.stats.ranks import u_statistic
+from emix.stats.ranks import ALPHA, u_statistic
 
 # The least spread between seeds that a t interval assumes, so that a few tied seeds do not pass for certainty
 MIN_SD_PERCENT, MIN_SD_RETURN, MIN_SD_OTHER = 1.0, 0.1, 0.001
@@ -52,14 +52,21 @@ def lead_of_paper_beta(groups: Groups) -> list[Quantity]:
         for ends, group in pooled_by_decade(points).items():
             spans.setdefault(ends, {})[task] = group
     chosen = spans.pop((PAPER_BETA, PAPER_BETA), {})
+    # A lone run has an interval of ±100 points, which would hide what the rest of the grid shows.
+    spans = {ends: own for ends, own in spans.items() if _runs_in(own) >= MIN_SEEDS} or spans
     quantities = {
         (low, high): _lead(f"against β = {low:g}" + f" to {high:g}" * (low < high), chosen, others)
         for (low, high), others in spans.items()
     }
     tried = [beta for ends in quantities if quantities[ends] for beta in ends]
     surrounded = tried and min(tried) < PAPER_BETA < max(tried)
-    doubt = "" if surrounded else f"the grid lies on one side of {PAPER_BETA}"
+    doubt = "" if surrounded else f"the grid has too few runs on one side of {PAPER_BETA}"
     return [replace(each, doubt=doubt) for found in quantities.values() for each in found]
+
+
+def lead_of_qmix(groups: Groups) -> list[Quantity]:
+    """If QMIX is level with plain EMIX, a variant that is level with it too has shown nothing."""
+    return _lead("", unmodified(groups, "qmix"), unmodified(groups, "emix"))
 
 
 def lead_of_tuning(groups: Groups, method: str) -> list[Quantity]:
@@ -104,10 +111,14 @@ def prey_slope(weights: Mapping[str, float], groups: Groups) -> list[Quantity]:
     return [Quantity(label, partial(contrast, terms, min_sd=MIN_SD_RETURN), scores.groups)]
 
 
+def is_falling(slope: Quantity) -> bool:
+    return slope.at_level(1 - ALPHA).high < 0
+
+
 def lesser_harm_of_prey(groups: Groups) -> list[Quantity]:
     """Return EMIX's slope less QMIX's. Where more prey do QMIX no harm, there is none to lessen."""
-    falls = any(each.at_level(0.5).value < 0 for each in prey_slope({"qmix": 1.0}, groups))
-    doubt = "" if falls else "QMIX's return does not fall"
+    falls = any(map(is_falling, prey_slope({"qmix": 1.0}, groups)))
+    doubt = "" if falls else "QMIX's return is not shown to fall"
     return [replace(each, doubt=doubt) for each in prey_slope({"emix": 1.0, "qmix": -1.0}, groups)]
 
 
@@ -150,14 +161,16 @@ def less_surprise(groups: Groups, reading: str) -> list[Quantity]:
         curves = [curve for curve in group.curves(health.MET) if curve.steps[0] <= steps <= curve.steps[-1]]
         return 100 * np.log([max(final_score(cut(curve, steps)), 1e-12) for curve in curves])
 
-    quantities = []
+    ours, quantities = _on_maps(groups, reading), []
     for other in ("qmix", "smirl_qmix"):
-        scores = Scores.of(unmodified(groups, reading), unmodified(groups, other), tasks=published.MAPS)
+        scores = Scores.of(ours, unmodified(groups, other), tasks=published.MAPS)
         logged = scores.where(lambda row: all(_all_logged(logs(g, row.steps), g) for g in row.groups))
         sides = [(sign, g, row.steps) for row in logged for sign, g in zip((-1, 1), row.groups, strict=True)]
         if terms := [(sign / len(logged), logs(group, steps)) for sign, group, steps in sides]:
             at_level = partial(contrast, terms, min_sd=MIN_SD_PERCENT)
-            quantities.append(Quantity(f"against {label_of(other)}", at_level, logged.groups))
+            quantities.append(
+                Quantity(f"against {label_of(other)}", at_level, logged.groups, _unsound([*ours.values()]))
+            )
     return quantities
 
 
@@ -193,14 +206,23 @@ def _of_surprise(
     measure: Callable[[Group], list[float]],
     unsound: Sequence[str] = health.FAILED,
 ) -> list[Quantity]:
-    """Return a quantity for each task."""
-    quantities = []
-    for task, group in unmodified(groups, reading).items():
+    """Return a quantity for each map. A run that diverged has no values, but it raises a doubt."""
+    ours, quantities = _on_maps(groups, reading), []
+    doubt = _unsound([*ours.values()], unsound)
+    for task, group in ours.items():
         values = measure(group)
         if _all_logged(values, group) and _all_logged(group.curves(health.VALUE), group):
             at_level = partial(contrast, [(1.0, np.array(values))], min_sd=MIN_SD_OTHER)
-            quantities.append(Quantity(f"on {task}", at_level, [group], _unsound([group], unsound)))
+            quantities.append(Quantity(f"on {task}", at_level, [group], doubt))
     return quantities
+
+
+def _on_maps(groups: Groups, base: str) -> dict[str, Group]:
+    return {task: group for task, group in unmodified(groups, base).items() if task in published.MAPS}
+
+
+def _runs_in(by_task: Mapping[str, Group]) -> int:
+    return sum(len(group.runs) for group in by_task.values())
 
 
 def _all_logged(values: Sized, group: Group) -> bool:

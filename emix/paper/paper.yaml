@@ -22,8 +22,8 @@ notes:
     size and spread of surprise values partly reflect that choice. The page Departures lists every such difference.
   - >-
     Some things bar support, wherever the interval lies, and the row then names them: for a claim about surprise, a failed
-    run or a dead or runaway network; for its staying finite, a drifting one too; for the best β, a grid on one side of
-    0.01; for less harm from prey, no harm to QMIX.
+    run or a dead or runaway network; for its staying finite, a drifting one too; for the best β, too few runs on one
+    side of 0.01; for less harm from prey, no clear harm to QMIX.
 
 pages:
   robustness: Robustness
@@ -37,7 +37,7 @@ pages:
 
 # Two methods count as level within 5 points of win rate.
 claims:
-  Battle maps:
+  Against QMIX:
     - &lead
       statement: EMIX wins more often than QMIX
       source: >-
@@ -49,6 +49,11 @@ claims:
       readings: &every [emix, emix_as_printed, emix_2020]
       against: [qmix]
       above: 0
+    - <<: *lead
+      statement: EMIX leads QMIX by the paper's 2.3 points
+      needs: EMIX and QMIX on all of the paper's maps
+      needs_every_task: true
+      above: 2.3
     - <<: *lead
       statement: EMIX is at least level with QMIX
       source: &tables Table 5; for the six maps that it lacks, the authors' manuscript of 2020
@@ -63,6 +68,8 @@ claims:
       evidence: evidence:u_against_qmix
       above: 0.5
       digits: 2
+
+  Against the other rivals:
     - <<: *lead
       statement: EMIX beats SMiRL-QMIX
       source: *tables
@@ -126,6 +133,7 @@ claims:
       page: beta
       evidence: evidence:lead_of_tuning
       options: {method: armijo}
+      baseline_evidence: evidence:lead_of_qmix
       above: -5
     - <<: *tuned
       statement: Automatic tuning is as good as β = 0.01
@@ -182,6 +190,7 @@ claims:
       needs: EMIX with two and with more target_mixers, on one of the paper's maps
       page: ablations
       evidence: evidence:lead_of_more_targets
+      baseline_evidence: evidence:lead_of_qmix
       above: -5
       below: 5
 
@@ -199,31 +208,34 @@ claims:
     - statement: The energy ratio settles near 0
       source: Theorems 2 and 3
       in_paper: E = 0 at equilibrium
-      quantity: mean E in the last 10% of training, on each task
-      needs: &logged EMIX with its surprise/ metrics
+      quantity: mean E in the last 10% of training, on each map
+      needs: &logged EMIX with its surprise/ metrics, on one of the paper's maps
       page: surprise
       readings: &with_values [emix, emix_as_printed]  # the code of 2020 has no surprise value for each agent
       evidence: evidence:final_energy
       above: -0.05
       below: 0.05
+      lenient: {above: -1, below: 1}  # more than any step of a won battle pays on average
       digits: 3
     - statement: Surprise stays finite and above 0
       source: Appendix C
       in_paper: small but not zero
-      quantity: log10 of mean V in the last 10% of training, on each task
+      quantity: log10 of mean V in the last 10% of training, on each map
       needs: *logged
       page: surprise
       readings: *with_values
       evidence: evidence:final_surprise
       above: -3  # below it a network counts as dead, and above 2 as runaway
       below: 2
+      lenient: {above: -5, below: 6}  # zero counts as −6
       digits: 2
     - statement: Agents end at different surprise values
       source: Appendix C
       in_paper: no figure
-      quantity: range of the agents' final V, in % of their mean, averaged over tasks
+      quantity: range of the agents' final V, in % of their mean, averaged over maps
       needs: *logged
       page: surprise
       readings: *with_values
       evidence: evidence:spread_between_agents
       above: 5
+      lenient: {above: 0.1}

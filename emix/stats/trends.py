@@ -33,10 +33,10 @@ def rank_trend(tasks: Sequence[tuple[Floats, Floats]]) -> tuple[float, float]:
     rng, observed, permuted = np.random.default_rng(0), 0.0, np.zeros(SAMPLED_PERMUTATIONS)
     for x, y in tasks:
         first, second = _unit_ranks(x), _unit_ranks(y)
-        observed += first @ second
+        observed += float(first @ second)
         permuted += [rng.permutation(first) @ second for _ in permuted]
     as_strong = np.count_nonzero(np.abs(permuted) >= abs(observed) - 1e-9)
-    return float(observed) / len(tasks), (as_strong + 1) / (len(permuted) + 1)
+    return observed / len(tasks), (as_strong + 1) / (len(permuted) + 1)
 
 
 def _unit_ranks(values: Floats) -> Floats:

@@ -119,6 +119,14 @@ def test_the_page_opens_with_its_answer_and_draws_each_kind_from_the_undisturbed
     assert not page.unevaluated()
 
 
+def test_each_protocol_has_its_own_answers_under_conditions(tmp_path):
+    protocols = "fast", "paper"
+    both = pd.concat(frame.assign(protocol=protocol) for frame in frames() for protocol in protocols)
+    asked = [{"name": name, "algorithm": "vdn", "against": "qmix", "protocol": name} for name in protocols]
+    page = Robustness(Report(emix.load_results(write_study(tmp_path, both, questions=asked))))
+    assert [own[0].source for own in page.by_pair] == [f"simulator, {name} protocol" for name in protocols]
+
+
 def test_the_page_gives_the_measured_check_against_the_game(tmp_path):
     measured = json.loads(SHIPPED.read_text())
     row = measured["rows"][0] | {"check": "random_actions", "simulator": 0.75, "game": 0.8}

@@ -79,6 +79,17 @@ def test_training_wins_stand_beside_the_papers_only_if_trained_alike(protocol, s
         assert shown.data[["Here (%)", "Paper (%)"]].to_numpy().tolist() == [[80, 93.43]]
 
 
+def test_a_run_that_diverged_has_no_training_wins():
+    curves = {"test/win_rate": 0.9, "train/win_rate": 0.8}
+    runs = [
+        run_rows("3m", "emix_as_printed", seed, curves, STEPS * 20, protocol="paper", status=status)
+        for seed, status in enumerate(["finished", "diverged"])
+    ]
+    groups = groups_of(*runs)
+    assert page.peak_training_wins(groups).data[["Seeds", "Here (%)"]].to_numpy().tolist() == [[2, 40]]
+    assert "diverged in 1 run" in str(surprise.warnings(groups))
+
+
 def test_protocols_stand_side_by_side_only_on_maps_that_both_ran():
     runs = [flat(task, name, 0.5 + NOISE) for task in ("3m", "8m") for name in ("emix", "qmix")]
     runs += [flat("3m", name, s + NOISE, protocol="paper") for name, s in (("emix", 0.7), ("qmix", 0.5))]

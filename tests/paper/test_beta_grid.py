@@ -37,7 +37,8 @@ def test_values_are_joined_by_decade_only_if_they_share_no_seed():
 )
 def test_one_seed_at_each_value_shows_a_trend(gain, verdict, words):
     groups = whole_grid(gain)
-    assert judge(CLAIMS["Choosing β"][0], groups).verdict == verdict
+    finding = judge(CLAIMS["Choosing β"][0], groups)
+    assert finding.verdict == verdict and finding.quantity.label != "against β = 0.001"
     assert "101 runs on 3m" in page.trend(groups).text and words in page.trend(groups).text
 
 

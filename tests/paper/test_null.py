@@ -63,11 +63,12 @@ def test_the_same_simulation_finds_a_real_difference():
 
 @pytest.mark.parametrize(("maps", "seeds"), [(1, 4), (2, 5)])
 @pytest.mark.parametrize("shape", WIN_RATES)
-def test_verdicts_of_one_topic(shape, maps, seeds):
+@pytest.mark.parametrize("topic", ["Against QMIX", "Against the other rivals"])
+def test_verdicts_of_one_topic(topic, shape, maps, seeds):
     rng, wrong = np.random.default_rng(0), 0
     for _ in range(STUDIES):
         groups = study(rng, WIN_RATES[shape], SIX, maps, seeds)
-        for claim in CLAIMS["Battle maps"]:
+        for claim in (claim for claim in CLAIMS[topic] if not claim.needs_every_task):
             verdict = judge(claim, groups).verdict
             # Identical algorithms are level, so supporting that claim is right.
             if verdict == "contradicted" or (verdict == "supported" and claim.above >= 0):

@@ -59,12 +59,21 @@ def meeting_surprise(less, noise):
     ]
 
 
+def on_3m_and_the_rest(lead, noise):
+    return [
+        flat(task, name, 0.5 + lead * (name == "emix") + noise[:40], steps=STEPS[-2:])
+        for task in published.MAPS
+        for name in ("emix", "qmix")
+    ]
+
+
 AUTO = ["emix beta=0.1 beta_tuning=auto", "emix beta=1 beta_tuning=auto"]
 # A maker of tables, and the value for which the claim is true, false, and on the edge.
 CASES = {
     "EMIX's agents meet less surprise than QMIX's and SMiRL-QMIX's": (meeting_surprise, 0.1, -0.1, 0),
     **{claim.statement: (on_3m_under(claim.condition), 0.1, -0.1, 0) for claim in CLAIMS["Robustness"]},
     "EMIX wins more often than QMIX": (on_3m("emix", "qmix"), 0.1, -0.1, 0),
+    "EMIX leads QMIX by the paper's 2.3 points": (on_3m_and_the_rest, 0.1, 0, 0.023),
     "EMIX is at least level with QMIX": (on_3m("emix", "qmix"), 0, -0.1, -0.05),
     "EMIX's U against QMIX is high": (on_3m("emix", "qmix"), 0.1, -0.1, 0),
     "EMIX beats SMiRL-QMIX": (on_3m("emix", "smirl_qmix"), 0.1, -0.1, 0),
@@ -77,13 +86,11 @@ CASES = {
     "EMIX's return is positive at 20 prey": (on_prey({"emix": 1}), 1, -1, 0),
     "The surprise term itself brings a gain": (on_3m("emix", "emix beta=0"), 0.1, -0.1, 0),
     "More than two targets change little": (on_3m("emix target_mixers=4", "emix"), 0, 0.1, 0.05),
-    "The energy ratio settles near 0": (logging(["emix"], lambda x: {"surprise/energy": x}), 0, 1, 0.05),
-    "Surprise stays finite and above 0": (logging(["emix"], lambda x: {"surprise/value": 10**x}), 0, 3, 2),
+    "The energy ratio settles near 0": (logging(["emix"], lambda x: {"surprise/energy": x}), 0, 2, 0.05),
+    "Surprise stays finite and above 0": (logging(["emix"], lambda x: {"surprise/value": 10**x}), 0, 7, 2),
     "Agents end at different surprise values": (
-        logging(
-            ["emix"], lambda x: {"surprise/value_agent_0": 1 - x / 2, "surprise/value_agent_1": 1 + x / 2}
-        ),
-        *(0.5, 0.02, 0.05),
+        logging(["emix"], lambda x: {"surprise/value_agent_0": 1, "surprise/value_agent_1": 1 + max(0, x)}),
+        *(0.5, -1, 0.05),
     ),
 }
 
@@ -115,6 +122,47 @@ def test_a_return_that_qmix_reaches_too_is_no_support(qmix, verdict):
 def test_a_rival_that_qmix_beats_too_is_no_support(qmix, verdict):
     groups = groups_of(*on_3m("emix", "smirl_qmix")(0.1, MANY), flat("3m", "qmix", qmix + MANY))
     assert judge(BY_STATEMENT["EMIX beats SMiRL-QMIX"], groups).verdict == verdict
+
+
+@pytest.mark.parametrize(("qmix", "verdict"), [(0.5, "true of the baseline too"), (0.3, "supported")])
+@pytest.mark.parametrize(
+    ("statement", "variant"),
+    [
+        ("Armijo's search is as good as β = 0.01", "emix beta_tuning=armijo"),
+        ("Automatic tuning is as good as β = 0.01", AUTO[0]),
+        ("More than two targets change little", "emix target_mixers=4"),
+    ],
+)
+def test_a_variant_that_is_level_shows_nothing_if_qmix_is_too(statement, variant, qmix, verdict):
+    groups = groups_of(*on_3m(variant, "emix")(0, MANY), flat("3m", "qmix", qmix + MANY))
+    assert judge(BY_STATEMENT[statement], groups).verdict == verdict
+
+
+def test_some_of_the_maps_do_not_test_a_mean_over_all_and_other_verdicts_count_them():
+    verdicts = results_of(*on_3m("emix", "qmix")(-0.1, MANY)).verdicts().set_index("claim")
+    assert verdicts.verdict["EMIX leads QMIX by the paper's 2.3 points"] == "not tested"
+    assert verdicts.remarks[WINS.statement] == "1 of the paper's 12 tasks"
+
+
+@pytest.mark.parametrize(
+    ("statement", "value"),
+    [("The energy ratio settles near 0", 0.1), ("Agents end at different surprise values", 0.02)],
+)
+def test_a_threshold_of_ours_does_not_contradict_the_paper(statement, value):
+    groups = groups_of(*CASES[statement][0](value, NOISE / 20))
+    assert judge(BY_STATEMENT[statement], groups).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("task", ["3m", "8m"])
+@pytest.mark.parametrize(
+    "statement",
+    ["EMIX's agents meet less surprise than QMIX's and SMiRL-QMIX's", "Surprise stays finite and above 0"],
+)
+def test_the_survivors_support_no_claim_about_surprise(statement, task):
+    make, true, *_ = CASES[statement]
+    lost = run_rows(task, "emix", 9, {"test/win_rate": 0.5}, status="diverged")
+    finding = judge(BY_STATEMENT[statement], groups_of(*make(true, NOISE / 2), lost))
+    assert (finding.verdict, finding.remarks[0]) == ("inconclusive", "a run failed")
 
 
 def test_each_reading_that_ran_gets_its_own_verdict():
@@ -201,7 +249,7 @@ def test_an_unsound_network_supports_no_claim_about_surprise(statement, other, s
 def test_prey_that_hurt_nobody_do_not_hurt_emix_less():
     groups = groups_of(*on_prey({"emix": 2, "qmix": 1})(1, NOISE))
     finding = judge(BY_STATEMENT["More prey hurt EMIX less than QMIX"], groups)
-    assert (finding.verdict, finding.remarks) == ("inconclusive", ["QMIX's return does not fall"])
+    assert (finding.verdict, finding.remarks) == ("inconclusive", ["QMIX's return is not shown to fall"])
 
 
 def test_five_seeds_without_a_failure_do_not_show_that_two_are_level():

@@ -104,6 +104,10 @@ def test_one_lead_has_one_interval(report):
         assert ends == pytest.approx([stored.low, stored.high]) == [asked.low, asked.high]
 
 
+def test_no_p_uses_the_seeds_that_another_question_added(report):
+    assert {answer.p_seeds for answer in (*report.answers, report.results.ask("qmix", "vdn"))} == {5}
+
+
 def test_a_setting_that_varies_by_map_is_named_once(report):
     remarks = " ".join(report.results.ask("coma", "qmix", ["3m", "MMM"]).remarks)
     assert remarks.count("buffer_size") == 1

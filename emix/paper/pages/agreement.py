@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import product
 from math import isnan
 
+import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
-from emix.compare.scores import Scores
+from emix.compare.scores import BUDGET_TOLERANCE, Scores
 from emix.paper import orders, published
 from emix.paper.orders import EMIX_PAPER, MARGIN, SOURCES
 from emix.paper.variants import READINGS
@@ -17,7 +18,7 @@ from emix.reporting.score_tables import lead_cell, mean_score, steps_cell, task_
 from emix.reporting.tables import Cell, Table, estimate_cell, number_cell
 from emix.results.groups import Group, by_scope, scored, unmodified
 from emix.results.names import label_of, task_order
-from emix.stats.curves import peak_scores
+from emix.stats.curves import Floats, peak_scores
 from emix.stats.estimates import mean_interval
 from emix.wording import number
 
@@ -118,13 +119,17 @@ def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
     none = f"No comparison ({groups[0].scope.label}):"
     if groups[0].scope.protocol not in LIKE_THE_PAPER:
         return note(f"{none} training wins depend on exploration, and this protocol is not the paper's.")
-    alike = [g for g in ran if abs(g.steps / published.STEPS - 1) <= 0.05 and g.curves(TRAIN_WIN_RATE)]
-    peaks = {group: peak for group in alike if len(peak := peak_scores(group.curves(TRAIN_WIN_RATE)))}
+    alike = [group for group in ran if abs(group.steps / published.STEPS - 1) <= BUDGET_TOLERANCE]
+    peaks = {group: peak for group in alike if len(peak := _peaks(group))}
     rows = [
         {
             "Map": task_cell(group),
             "Algorithm": group.label,
-            "Seeds": len(peak),
+            "Seeds": Cell(
+                str(len(peak)),
+                f"{len(group.diverged)} diverged" * bool(group.diverged),
+                values={"": len(peak)},
+            ),
             "Here (%)": estimate_cell(mean_interval(100 * peak).within(0, 100)),
             "Paper (%)": _printed(group)[0],
             "Paper's ± (points)": _printed(group)[1],
@@ -138,6 +143,14 @@ def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
     )
     shown = Table(f"Peak training win rate ({groups[0].scope.label})", rows, explained)
     return shown or note(f"{none} no run logged training wins over the paper's {published.STEPS:,} steps.")
+
+
+def _peaks(group: Group) -> Floats:
+    """A run that diverged counts as no wins."""
+    curves = group.curves(TRAIN_WIN_RATE)
+    if group.finished and not curves:
+        return np.empty(0)
+    return np.concatenate([peak_scores(curves) if curves else [], np.zeros(len(group.diverged))])
 
 
 def _printed(group: Group) -> list[float]:

@@ -13,19 +13,20 @@ from emix.reporting.display import Element, note
 from emix.results.groups import Group, by_algorithm, by_task
 from emix.results.names import prey_count
 from emix.stats.estimates import mean_interval
+from emix.stats.ranks import ALPHA
 from emix.wording import interval, number, span
 
 
 def premise(groups: Sequence[Group]) -> Element | None:
     """Say whether more prey made the task harder for QMIX, without which there is no stress to withstand."""
     for quantity in evidence.prey_slope({"qmix": 1.0}, groups):
-        slope = quantity.at_level(0.95)
+        slope = quantity.at_level(1 - ALPHA)
         measured = (
             f"From {quantity.label}, QMIX's return changes by {number(slope.value, 2, True)} for each prey"
         )
         if np.isfinite(slope.high):
             measured += f" (95% interval {interval(slope, 2, True)})"
-        if slope.high < 0:
+        if evidence.is_falling(quantity):
             return note(f"{measured}, so more prey make the task harder, as this test requires.", "good")
         return note(f"{measured}. These runs do not show that more prey make the task harder.", "unsure")
     return None

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from emix.paper import health
 from emix.paper.beta_grid import BETA, grids
+from emix.paper.variants import READINGS
 from emix.reporting import plots
 from emix.reporting.canvas import FURTHER_COLOURS, GREY, colour_of, finish
 from emix.reporting.display import Element, note
@@ -46,6 +47,10 @@ def warnings(groups: Sequence[Group]) -> list[Element]:
     if failed := [g.label for g in groups for run in _runs(g) if health.health_of(run) in health.FAILED]:
         where = f"{counted(len(failed), 'run')}, of {listed(failed)}"
         found.append(note(f"The surprise network died or ran away in {where}.", "bad"))
+    if diverged := [g.label for g in groups if g.base in READINGS for _ in g.diverged]:
+        found.append(
+            note(f"Training diverged in {counted(len(diverged), 'run')}, of {listed(diverged)}.", "bad")
+        )
     return found
 
 
@@ -89,11 +94,13 @@ def health_table(groups: Sequence[Group]) -> Table:
         states = _states(group)
         worst = next(state for state in TONES if states[state])
         counts = ", ".join(f"{states[state]} {state}" for state in TONES if states[state])
-        lost = f"{len(group.unscored)} not scored" if group.unscored else ""
+        others = {"diverged": group.diverged, "not scored": group.unscored}
+        lost = ", ".join(f"{len(runs)} {name}" for name, runs in others.items() if runs)
+        tone = "bad" if group.diverged else TONES[worst]
         row = {
             "Task": task_cell(group),
             "Algorithm": group.label,
-            "Seeds": Cell(counts, lost, TONES[worst], values={state: states[state] for state in TONES}),
+            "Seeds": Cell(counts, lost, tone, values={state: states[state] for state in TONES}),
         }
         rows.append(row | {name: ends(group, metric) for name, metric in COLUMNS.items()})
     explained = f"Means over the last 10% of training: the median seed, then lowest to highest. {health.RULE}"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from emix.compare.scores import Scores
 from emix.paper.published import ALGORITHMS, MAPS, SEEDS, U_AGAINST_QMIX, disagreements, gain
+from emix.paper.variants import READINGS
 from emix.reporting.display import heading
 from emix.reporting.score_tables import task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell
@@ -36,14 +37,15 @@ def beside_ours(groups: Sequence[Group]) -> list[object]:
 
 def _table_4(groups: Sequence[Group]) -> Table | None:
     qmix = unmodified(groups, "qmix")
-    pairs = {name: Scores.of(unmodified(groups, name), qmix, tasks=MAPS).of_wins() for name in OTHERS}
+    names = dict.fromkeys([*(name for name in READINGS if unmodified(groups, name)), *OTHERS])
+    pairs = {name: Scores.of(unmodified(groups, name), qmix, tasks=MAPS).of_wins() for name in names}
     if not any(pairs.values()):
         return None
     rows = []
     for task in MAPS:
         row = {"Map": task_cell(qmix[task]) if task in qmix else Cell(task)}
         for name, pair in pairs.items():
-            printed = U_AGAINST_QMIX[task][name]
+            printed = U_AGAINST_QMIX[task]["emix" if name in READINGS else name]
             cell = Cell("–", f"paper: {printed}", values={"": None, "pairs": None, "paper": printed})
             for ours, theirs in ([v[:SEEDS] for v in each.values] for each in pair if each.task == task):
                 u, most = u_statistic(ours, theirs), len(ours) * len(theirs)

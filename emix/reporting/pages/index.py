@@ -32,10 +32,12 @@ DECISIONS: dict[Decision, tuple[Tone, str]] = {
 def questions(report: Report) -> Iterator[object]:
     """Answers that differ only in one side are one question. The first also gets a ranking's picture."""
     side = "algorithm" if report.results.questions else "against"
+    sources = {answer.source for answer in report.answers if answer.source}
     about = attrgetter(side, "source", "metric", "condition", "score")
     for place, answers in enumerate(split(report.answers, lambda a: (*about(a), *sorted(a.tasks))).values()):
         first, (ours, verb, theirs) = answers[0], _sides(answers, "Does", "Do")
         when = f" under {first.condition}" if first.condition else " over training" * (first.score == "auc")
+        when += f" ({first.source})" * bool(first.source and len(sources) > 1)
         yield Element("question", f"{verb} {ours} beat {theirs}{when}?", {"summary": _summary(answers)})
         yield _leads(report, answers), [_ranks(report, each) for each in report.rankings[:1] if not place]
         if first.seeds:
@@ -45,7 +47,8 @@ def questions(report: Report) -> Iterator[object]:
         shared = [remark for remark in first.remarks if all(remark in answer.remarks for answer in answers)]
         for answer in answers:
             own = [remark for remark in answer.remarks if remark not in shared]
-            yield _card(answer.sentence, answer.answer.replace("_", " "), DECISIONS[answer.answer][0], own)
+            word = "not yet run" if answer.lead is None else answer.answer.replace("_", " ")
+            yield _card(answer.sentence, word, DECISIONS[answer.answer][0], own)
         yield " ".join(shared)
 
 
@@ -56,7 +59,7 @@ def rankings(report: Report) -> Iterator[object]:
             summary = {"summary": f"From the highest mean down: {', '.join(names) or 'not yet known'}."}
             yield Element("question", f"How do {listed(sorted(names), 12) or 'they'} rank?", summary)
             yield _ranks(report, ranking)
-        remarks = [f"Scope: {ranking.scope}.", *ranking.remarks]
+        remarks = [f"Scope: {ranking.scope}."] * bool(ranking.scope) + ranking.remarks
         yield _card(ranking.sentence, "ranking", "good" if ranking.is_settled else "unsure", remarks)
 
 

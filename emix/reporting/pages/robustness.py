@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from emix.reporting.report import Report
 from emix.reporting.tables import Cell, Table, estimate_cell, number_cell
 from emix.results.conditions import UNDISTURBED, curves_under, name_in, strength_in
 from emix.results.groups import IDENTITY, Group, by_algorithm, by_task, comparable, scored
-from emix.results.manifest import Question, Schedule
+from emix.results.manifest import Question
 from emix.results.names import RETURN, WIN_RATE, label_of
 from emix.results.run import split
 from emix.stats.estimates import Estimate, contrast
@@ -60,13 +61,16 @@ class Robustness:
     @cached_property
     def by_pair(self) -> list[list[Answer]]:
         """The studies' questions about conditions, and then every question again under each condition."""
-        found = {(a.algorithm, a.against, a.condition): a for a in self.report.answers if a.condition}
-        for asked in self.report.answers:
+        pair_of = attrgetter("algorithm", "against", "source")
+        found = {
+            (pair_of(answer), answer.condition): answer for answer in self.report.answers if answer.condition
+        }
+        for asked in (answer for answer in self.report.answers if answer.source):
             for label in map(self._main_label, self.by_name):
-                if (key := (asked.algorithm, asked.against, label)) not in found:
+                if (key := (pair_of(asked), label)) not in found:
                     (found[key],) = self.results.answers([self._under(asked, label)])
         known = (answer for answer in found.values() if answer.lead is not None)
-        return list(split(known, lambda answer: (answer.algorithm, answer.against)).values())
+        return list(split(known, pair_of).values())
 
     def opening(self) -> Iterator[Element]:
         for answers in self.by_pair[:1]:
@@ -108,7 +112,7 @@ class Robustness:
                 for answer in answers
             ]
             about = f"Each lead has its own {INTERVAL_NAME}, with no correction for the number of rows."
-            yield Table(f"{ours} against {theirs} under conditions", rows, about)
+            yield Table(f"{ours} against {theirs} under conditions ({answers[0].source})", rows, about)
 
     def lead_figures(self) -> Iterator[Figure]:
         """Draw the first question's leads, which the opening sentence is about."""
@@ -229,14 +233,16 @@ class Robustness:
         return next((label for label in named if label in labels), labels[len(labels) // 2])
 
     def _under(self, asked: Answer, label: str) -> Question:
-        evaluated = by_task(self.results.groups_for(Question(condition=label)))
+        scope = next(group.scope for group in self.results.groups if group.scope.label == asked.source)
+        evaluated = by_task(g for g in self.results.groups_for(Question(condition=label)) if g.scope == scope)
         return Question(
             algorithm=asked.algorithm,
             against=asked.against,
             tasks=[task for task in asked.tasks if task in evaluated],
             margin=asked.margin,
             condition=label,
-            schedule=Schedule(seeds=[], first=asked.p_seeds) if asked.p_seeds else None,
+            backend=scope.backend,
+            protocol=scope.protocol,
         )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from math import inf, isnan
 
-from emix.compare.claims import Claim, Evidence, Verdict
+from emix.compare.claims import Claim, Evidence, Range, Verdict
 from emix.compare.papers import COMPUTED, Check, Judgement, Paper, scope_of
 from emix.reporting.display import Element, conclusion
 from emix.reporting.report import Report
@@ -108,7 +108,8 @@ def _where(judgement: Judgement) -> str:
         return ""
     first, *others = judgement.evidence
     opposed = any({first.verdict, other.verdict} == {"supported", "contradicted"} for other in others)
-    return scope_of(judgement.claim, first) + "; another source disagrees" * opposed
+    parts = [scope_of(judgement.claim, first), first.coverage, "another source disagrees" * opposed]
+    return "; ".join(filter(None, parts))
 
 
 def _row(judgement: Judgement, finding: Evidence | None) -> dict[str, Cell]:
@@ -156,7 +157,13 @@ def _in_words(claim: Claim, finding: Evidence) -> str:
 
 
 def _range(claim: Claim) -> str:
-    above, below = (f"{edge:g}".replace("-", "−") for edge in (claim.above, claim.below))
-    if claim.below == inf:
+    if not claim.lenient:
+        return _between(claim)
+    return f"{_between(claim)}, by a threshold of ours, and false unless it is {_between(claim.lenient)}"
+
+
+def _between(ends: Range) -> str:
+    above, below = (f"{edge:g}".replace("-", "−") for edge in (ends.above, ends.below))
+    if ends.below == inf:
         return f"above {above}"
-    return f"below {below}" if claim.above == -inf else f"between {above} and {below}"
+    return f"below {below}" if ends.above == -inf else f"between {above} and {below}"
