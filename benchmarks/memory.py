@@ -11,10 +11,11 @@ from collections.abc import Sequence
 
 import psutil
 
+from emix.cli.assignments import parse_assignments
 from emix.results.run import Row
 from emix.runs.folder import RunFolder
 from emix.runs.record import Progress
-from emix.training.config import parse_assignments, resolve_run
+from emix.training.config import resolve_run
 from emix.training.monitors import Monitor
 from emix.training.run import train
 

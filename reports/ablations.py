@@ -2,7 +2,7 @@
 # # Ablations
 
 # %%
-from emix.compare.u_tests import fairness_remarks, power_remarks
+from emix.compare.remarks import fairness_remarks, power_remarks
 from emix.paper.pages import ablations
 from emix.reporting import plots
 from emix.reporting.display import cautions, show

@@ -2,7 +2,8 @@
 # # Success rates
 
 # %%
-from emix.compare.u_tests import compare, fairness_remarks
+from emix.compare.remarks import fairness_remarks
+from emix.compare.u_tests import compare
 from emix.reporting.display import cautions, show
 from emix.reporting.pages import success
 from emix.reporting.report import open_report

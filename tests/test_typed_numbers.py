@@ -3,10 +3,11 @@
 import pytest
 
 from emix import EmixError
+from emix.cli.assignments import parse_assignments
 from emix.envs.tasks import find_task
 from emix.files import parse_yaml
 from emix.study.params import read_params
-from emix.training.config import parse_assignments, resolve_run
+from emix.training.config import resolve_run
 
 
 def study_with(tmp_path, line):

@@ -37,8 +37,8 @@ def command(
     with lasting_objects():
         from scipy.special import betaincinv
 
+        from emix.cli.assignments import parse_assignments
         from emix.envs.tasks import task_options
-        from emix.training.config import parse_assignments
         from emix.training.evaluation import evaluate
         from emix.training.policy import load_policy
         from emix.training.trained import open_env

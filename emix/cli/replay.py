@@ -57,8 +57,8 @@ def command(
             return write_text(out, "")
 
     with lasting_objects():
+        from emix.cli.assignments import parse_assignments
         from emix.replay.page import replay_page
-        from emix.training.config import parse_assignments
 
     changed = parse_assignments(assignments or [])
     write_text(

@@ -53,11 +53,12 @@ def command(
     if not checkpoint_seconds >= 0:
         raise EmixError(f"--checkpoint-seconds should be 0 or more, not {checkpoint_seconds}.")
     with lasting_objects():
+        from emix.cli.assignments import parse_assignments
         from emix.runs.folder import RunFolder
         from emix.runs.reader import state_of
         from emix.runs.record import Failure
         from emix.schema import write_record
-        from emix.training.config import parse_assignments, resolve_run
+        from emix.training.config import resolve_run
 
         config = resolve_run(
             algorithm,

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from emix.compare.remarks import setting_remarks
 from emix.compare.scores import Scores, TaskScores
-from emix.compare.u_tests import setting_remarks
 from emix.errors import EmixError, unknown_name
 from emix.results.groups import Group, by_scope, by_task, scored
 from emix.results.manifest import Question

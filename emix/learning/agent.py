@@ -23,7 +23,7 @@ class Agent(AgentNetwork):
         hidden = settings.rnn_hidden_dim
         super().__init__(spec, hidden)
         self.compiled = settings.uses_kernels and hidden % LANES == 0
-        self.holds = settings.hold_dead_agents
+        self.holds_dead_agents = settings.hold_dead_agents
         self.fc1 = nn.Linear(spec.obs_size + spec.n_actions + spec.n_agents, hidden)
         self.rnn = nn.GRU(hidden, hidden)
         self.fc2 = nn.Linear(hidden, spec.n_actions)
@@ -40,11 +40,12 @@ class Agent(AgentNetwork):
         return self.fc2(hidden), hidden
 
     def _computed(self, batch: Batch) -> np.ndarray:
-        slots = batch.slots_per_episode
-        return batch.slots_until_out if self.holds else slots[:, None].repeat(self.spec.n_agents, 1)
+        if self.holds_dead_agents:
+            return batch.slots_until_out
+        return batch.slots_per_episode[:, None].repeat(self.spec.n_agents, 1)
 
     def _compiled_hidden(self, batch: Batch) -> Tensor:
-        rows = batch.rows_until_out if self.holds else batch.all_rows
+        rows = batch.rows_until_out if self.holds_dead_agents else batch.all_rows
         inputs = torch.cat([rows.obs, rows.previous_actions, one_hot(rows.agents, self.spec.n_agents)], 1)
         start = inputs.new_zeros(int(rows.counts[0]), self.hidden_size)
         states = unroll_packed(self.fc1(inputs).relu(), start, rows.counts, parameters_of(self.rnn))

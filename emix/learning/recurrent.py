@@ -59,7 +59,7 @@ class RecurrentNetwork(AgentNetwork):
 
     def __init__(self, spec: EnvSpec, settings: Settings, hidden_size: int | None = None) -> None:
         super().__init__(spec, settings.rnn_hidden_dim if hidden_size is None else hidden_size)
-        self.holds = settings.hold_dead_agents
+        self.holds_dead_agents = settings.hold_dead_agents
 
     @abstractmethod
     def encode(self, obs: Tensor, previous_actions: Tensor, agents: Tensor) -> tuple[Tensor, Any]:
@@ -91,7 +91,7 @@ class RecurrentNetwork(AgentNetwork):
         return outputs, states
 
     def _replay(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        rows = batch.rows_until_out if self.holds else batch.all_rows
+        rows = batch.rows_until_out if self.holds_dead_agents else batch.all_rows
         hidden = batch.obs.new_zeros(int(rows.counts[0]), self.hidden_size)
         return rows.sources, *self.along((rows.obs, rows.previous_actions, rows.agents), hidden, rows.counts)
 

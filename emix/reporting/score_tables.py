@@ -9,7 +9,13 @@ from emix.compare.u_tests import UTest
 from emix.reporting.provenance import settings_text
 from emix.reporting.tables import Cell, Table, Tone, estimate_cell, number_cell
 from emix.results.groups import Group
-from emix.stats.estimates import MAX_SEEDS, Estimate, mean_interval, seeds_needed, standardised_difference
+from emix.stats.estimates import (
+    MOST_SEEDS_FORESEEN,
+    Estimate,
+    mean_interval,
+    seeds_needed,
+    standardised_difference,
+)
 from emix.wording import p_value, short
 
 FINDING_TONES: dict[str, Tone] = {"better": "good", "worse": "bad"}
@@ -46,7 +52,7 @@ def effects(title: str, comparisons: Mapping[Group, UTest], with_tests: bool = T
         n, m = map(len, pair.scores.values)
         effect = standardised_difference(*pair.scores.values)
         seeds = seeds_needed(effect) if min(n, m) > 1 else None
-        too_many = Cell(f"over {MAX_SEEDS:,}", values={"": nan}) if min(n, m) > 1 else None
+        too_many = Cell(f"over {MOST_SEEDS_FORESEEN:,}", values={"": nan}) if min(n, m) > 1 else None
         test = {
             "U": Cell(f"{pair.u:g}/{pair.pairs}", values={"": pair.u, "pairs": pair.pairs}),
             "p": Cell(p_value(pair.p), values={"": pair.p}),

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.table import Table
 
 from emix.api import Results
-from emix.compare.u_tests import UTest, compare, fairness_remarks, power_remarks
+from emix.compare.remarks import fairness_remarks, power_remarks
+from emix.compare.u_tests import UTest, compare
 from emix.results.groups import Group, by_scope
 from emix.results.names import DEFAULT_BASELINE, WIN_RATE
 from emix.stats.estimates import mean_interval

@@ -27,7 +27,7 @@ class RunFolder:
         self.metrics_file = self.path / "metrics.csv"
         self.weights_file = self.path / "weights.safetensors"
         self.done_file = self.path / "done.json"
-        # Snakemake deletes done.json, its declared output, when it doubts a job.
+        # Snakemake deletes done.json if it was asked for by name and the job is in doubt.
         self.spare_done_file = self.path / ".done.json"
         self.progress_file = self.path / "progress.json"
         self.failure_file = self.path / "failed.json"

@@ -11,7 +11,7 @@ from emix.stats.curves import Floats
 from emix.stats.ranks import ALPHA, seeds_to_reject
 
 POWER = 0.8
-MAX_SEEDS = 10_000
+MOST_SEEDS_FORESEEN = 10_000
 
 
 class Estimate(NamedTuple):
@@ -86,7 +86,7 @@ def seeds_needed(effect: float) -> int | None:
     z_level, z_power = ndtri(1 - ALPHA / 2), ndtri(POWER)
     for_t_test = 2 * ((z_level + z_power) / effect) ** 2 + z_level**2 / 4
     seeds = max(ceil(for_t_test * pi / 3) + 1, seeds_to_reject(1))
-    return seeds if seeds <= MAX_SEEDS else None
+    return seeds if seeds <= MOST_SEEDS_FORESEEN else None
 
 
 def mean_improvement(pairs: Sequence[tuple[float, int, int]], level: float) -> Estimate:

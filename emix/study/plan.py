@@ -75,14 +75,14 @@ def make_plan(params: Params, name: str | None = None, source: object = PARAMS_F
     # Without parts, a question that searches trains only the settings that it chooses.
     wanted = [run for run in runs if study.parts or not study.questions[run.part].tune]
     plan = Plan(
-        name,
-        study.description,
-        study.fidelity,
-        (),
-        tuple(questions),
-        {(*run.source, run.label, run.task): run for run in templates},
-        tuple(map(Path, study.notebooks or [])),
-        tuple(conditions),
+        study=name,
+        description=study.description,
+        fidelity=study.fidelity,
+        runs=(),
+        questions=tuple(questions),
+        templates={(*run.source, run.label, run.task): run for run in templates},
+        notebooks=tuple(map(Path, study.notebooks or [])),
+        conditions=tuple(conditions),
     )
     return plan.with_runs(wanted)
 
@@ -109,12 +109,12 @@ def _check_size(study: Study, parts: Mapping[str, Part]) -> None:
         size += len(part.algorithms) * len(part.tasks) * len(seeds) * points
     tasks = {task for part in parts.values() for task in part.tasks}
     for asked in study.questions.values():
-        seeds_a_side = asked.max_seeds or 0
+        seeds_per_algorithm = asked.max_seeds or 0
         if tune := asked.tune:
             sweeps = [tune.sweep | tune.per_algorithm.get(label, {}) for label in asked.labels]
             trials = tune.trials or 1 + min(prod(map(len, sweep.values())) for sweep in sweeps)
-            seeds_a_side += trials * len(tune.seeds)
-        size += len(asked.labels) * len(asked.tasks or tasks) * seeds_a_side
+            seeds_per_algorithm += trials * len(tune.seeds)
+        size += len(asked.labels) * len(asked.tasks or tasks) * seeds_per_algorithm
     if size > MAX_RUNS:
         raise EmixError(
             f"It asks for more than the limit of {MAX_RUNS:,} runs. Split it into several studies."

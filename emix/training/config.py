@@ -11,7 +11,7 @@ from typing import Any
 from emix.envs.protocol import require_entities
 from emix.envs.tasks import Task, find_task, map_names
 from emix.errors import EmixError, unknown_name
-from emix.files import parse_yaml, read_yaml
+from emix.files import read_yaml
 from emix.runs.record import MAX_SEED, RunConfig
 from emix.schema import parse
 from emix.training.algorithms import load_algorithm, split_reference
@@ -119,17 +119,6 @@ def _own_defaults(settings_class: type) -> set[str]:
     """Return the inherited settings that the class, or one of its bases, declares anew."""
     declared = Counter(name for base in settings_class.__mro__ for name in inspect.get_annotations(base))
     return {name for name, count in declared.items() if count > 1}
-
-
-def parse_assignments(assignments: list[str]) -> dict[str, Any]:
-    """Read KEY=VALUE pairs from the command line. Values are YAML."""
-    values = {}
-    for assignment in assignments:
-        key, _, text = assignment.partition("=")
-        if not key.strip() or not text.strip():
-            raise EmixError(f"--set takes KEY=VALUE, such as lr=0.001, not {assignment[:80]!r}.")
-        values[key.strip()] = parse_yaml(text, f"--set {key}")
-    return values
 
 
 _map_names = cache(map_names)

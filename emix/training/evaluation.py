@@ -17,9 +17,9 @@ from emix.results.run import split
 from emix.runs.evaluations import evaluation_file, write_evaluation
 from emix.runs.folder import RunFolder
 from emix.schema import parse
-from emix.training.loop import Purpose, random_stream
 from emix.training.policy import load_policy
 from emix.training.process import reproducible_arithmetic
+from emix.training.random_streams import Purpose, random_stream
 from emix.training.rollout import Outcome, Player
 from emix.training.trained import open_env
 

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 
 import numpy as np
 import torch
@@ -19,24 +18,11 @@ from emix.learning.optimiser import Optimiser
 from emix.learning.replay import Replay
 from emix.learning.settings import Settings
 from emix.training import predictability
+from emix.training.random_streams import Purpose, random_stream
 from emix.training.rollout import Outcome, Player
 from emix.training.untrained import GradientWatch
 
 METRIC_NAME = re.compile(r"[A-Za-z][\w./-]{0,79}", re.ASCII)
-
-
-class Purpose(IntEnum):
-    WEIGHTS = 0
-    PLAY = 1
-    REPLAY = 2
-    TEST = 3
-    EVALUATE = 4
-    GRADIENTS = 5
-
-
-def random_stream(seed: int, purpose: Purpose, position: int = 0) -> np.random.Generator:
-    """Each purpose has its own stream at each point of a run, so none has a state to save or to disturb."""
-    return np.random.default_rng([seed, purpose, position])
 
 
 class DivergedError(EmixError):

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from emix import Results, load_results
+from emix.cli.assignments import parse_assignments
 from emix.envs.battle.version import VERSION
 from emix.fidelity.record import TITLES, Fidelity
 from emix.paper.published import MAPS
@@ -24,7 +25,7 @@ from emix.reporting.score_tables import mean_score
 from emix.resources import project_file
 from emix.results.table import to_csv
 from emix.sources import PACKAGE_ROOT
-from emix.training.config import parse_assignments, resolve_run
+from emix.training.config import resolve_run
 from tests.fidelity.test_measure import row
 from tests.results.made_up import (
     NOISE,

@@ -7,12 +7,13 @@ import yaml
 
 from emix import EmixError
 from emix.built_in import BUILT_IN
+from emix.cli.assignments import parse_assignments
 from emix.envs.tasks import map_names
 from emix.resources import project_file
 from emix.schema import parse
 from emix.study.params import Params, read_params
 from emix.study.plan import make_plan, plan_study
-from emix.training.config import parse_assignments, resolve_run
+from emix.training.config import resolve_run
 from tests.results.made_up import SIX
 from tests.study.support import PREY, document, part, plan
 

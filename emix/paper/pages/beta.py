@@ -22,7 +22,7 @@ from emix.reporting.tables import Table, estimate_cell
 from emix.results.groups import Group, by_task, unmodified
 from emix.results.names import WIN_RATE
 from emix.stats.trends import rank_trend, smoothed
-from emix.wording import counted, listed, number, p_value, short, span
+from emix.wording import counted, listed, number, p_value, percent, short, span
 
 EMIX_RANK = 0
 DENSE_GRID = 20  # values of β, from which on they are drawn as one smooth curve
@@ -45,7 +45,7 @@ def summary(groups: Sequence[Group]) -> Element | None:
     result = listed(found) if found else "none is shown to win more or less often"
     return conclusion(
         f"Of {counted(len(leads), 'alternative')} to a fixed β = {PAPER_BETA}, {result} "
-        f"(99% confidence over all of them; {groups[0].scope.label})."
+        f"({percent(1 - ERROR)} confidence over all of them; {groups[0].scope.label})."
     )
 
 
@@ -145,7 +145,7 @@ def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         return None
     first, steps, betas = groups[0], scores.steps, np.array(list(points))
     drawing, axes = _beta_canvas(first.task, f"Final {first.metric.label.lower()}")
-    if len(points) < DENSE_GRID:
+    if is_sparse := len(points) < DENSE_GRID:
         dots = [plots.seeds_dot("", group, group.scores_at(steps)) for group in groups]
         sizes, at, lines = [len(dot.seeds) for dot in dots], betas, np.array([dot.estimate for dot in dots]).T
         x, y = np.repeat(betas, sizes), np.concatenate([dot.seeds for dot in dots])
@@ -154,7 +154,7 @@ def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         (logs, y), at = evenly_seeded(points, steps), np.geomspace(betas[0], betas[-1], 100)
         x, lines = 10**logs, np.clip(smoothed(logs, y, np.log10(at), SMOOTHING_DECADES), *first.metric.bounds)
         label, line = f"EMIX (n={len(y)})", f"mean of nearby runs (a kernel of {SMOOTHING_DECADES} decades)"
-    legend = plots.draw_bands(axes, [plots.Band(label, EMIX_RANK, at, *lines)], "o" * (at is betas))
+    legend = plots.draw_bands(axes, [plots.Band(label, EMIX_RANK, at, *lines)], "o" * is_sparse)
     axes.plot(x, y, "o", color=GREY, markersize=2, alpha=0.5, zorder=1)
     if qmix:
         label, rank, (mean, low, high), _ = plots.seeds_dot(qmix.label, qmix, qmix.scores_at(steps))
@@ -163,7 +163,7 @@ def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         legend.append((plots.legend_line(rank), label))
     if first.metric == WIN_RATE:
         axes.set_ylim(plots.within(plots.PERCENT, axes.get_ylim()))
-    band = f"Band: 95% t interval{plots.unless_one(groups) * (at is betas)}."
+    band = f"Band: 95% t interval{plots.unless_one(groups) * is_sparse}."
     caption = f"Line: {line} at {short(steps)} steps. {band} Small dots: runs."
     return finish(drawing, f"{caption} {plots.source(first)}", legend)
 

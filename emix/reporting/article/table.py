@@ -11,8 +11,8 @@ import pandas as pd
 
 from emix.api import Results
 from emix.compare.baseline_tests import RankTest, across_tasks, on_each_task, seeds_fixed_beforehand
+from emix.compare.remarks import setting_remarks
 from emix.compare.scores import Scores, TaskScores
-from emix.compare.u_tests import setting_remarks
 from emix.errors import EmixError
 from emix.files import write_text
 from emix.reporting.article.selection import (

@@ -108,7 +108,7 @@ def _ranks(report: Report, ranking: Ranking) -> Figure | None:
         _dot(report, name, f"{label_of(name)} ({number(mean, 2)})", Estimate(rank, best - 0.3, worst + 0.3))
         for rank, (name, mean, best, worst, _) in enumerate(ranking.places, 1)
     ]
-    caption = f"Bar: ranks that 99% intervals allow. In brackets: mean {ranking.measure}; {ranking.scope}."
+    caption = f"Bar: ranks that {INTERVAL_NAME}s allow. In brackets: mean {ranking.measure}; {ranking.scope}."
     drawing = plots.dots("Possible ranks", rows, "Rank (1: highest mean)", caption)
     drawing.axes[0].set_xticks(range(1, len(rows) + 1))
     return drawing
@@ -139,4 +139,4 @@ def table(answers: list[Answer]) -> Table:
             row["Probability of improvement"] = number_cell(answer.improvement or 0, 2)
             row["p"] = Cell(p_value(answer.p or 0), values={"": answer.p})
         rows.append(row | {"Runs": answer.runs, "Tasks": len(answer.tasks), "Source": answer.source})
-    return Table("Answers", rows, "Leads are means over tasks, with 99% confidence intervals.")
+    return Table("Answers", rows, f"Leads are means over tasks, with {INTERVAL_NAME}s.")
