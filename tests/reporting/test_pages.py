@@ -133,7 +133,9 @@ def test_a_claim_has_one_verdict_and_a_source_that_disagrees_is_named(render):
     runs += [flat("3m", name, [s] * 20, backend="sc2") for name, s in (("emix", 0.1), ("qmix", 0.5))]
     index = render(report_of(*runs), ["index"])["index.html"]
     assert index.count("EMIX wins more often than QMIX") == index.count("EMIX is ahead of QMIX:") == 1
-    assert "QMIX</a> <small>EMIX; simulator, fast protocol; another source disagrees" in index
+    assert re.search(
+        r"QMIX</a> <small>EMIX; simulator, fast protocol; \d of [^;]+;s 12 tasks; another source", index
+    )
 
 
 @pytest.mark.parametrize(("asked_about", "tests_the_paper"), [("mine", False), ("emix", True), (None, True)])
@@ -194,7 +196,7 @@ def test_a_csv_has_all_that_the_pages_table_has(render):
     runs = flat("3m", "emix", [0.9] * 8), flat("3m", "emix beta=0", [0.8] * 5), flat("3m", "qmix", [0.5] * 5)
     files = render(report_of(*runs), ["ablations", "verdicts"])
     assert ",5–8," in next(v for k, v in files.items() if "lead-split" in k and k.endswith("csv"))
-    claims = pd.read_csv(io.StringIO(files["downloads/verdicts-battle-maps.csv"]))
+    claims = pd.read_csv(io.StringIO(files["downloads/verdicts-against-qmix.csv"]))
     assert {"Claim", "Claim: note", "In the paper", "Here: low", "Here: note", "Scope: note"} < set(claims)
     assert claims["Here"][0] == pytest.approx(40)
     assert re.search(

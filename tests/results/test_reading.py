@@ -214,7 +214,8 @@ def test_the_first_format_still_opens_and_is_written_alike(tmp_path):
     for name in ("plain.csv", "one.csv.gz", "two.csv.gz"):
         run_emix("import", sample, "--out", tmp_path / name)
     packed = (tmp_path / "one.csv.gz").read_bytes()
-    assert (tmp_path / "plain.csv").read_bytes() == gzip.decompress(packed) == sample.read_bytes()
+    assert (tmp_path / "plain.csv").read_bytes() == gzip.decompress(packed)
+    assert gzip.decompress(packed) == sample.read_bytes().replace(b",1\n", b",2\n")  # the format
     assert packed == (tmp_path / "two.csv.gz").read_bytes()
     assert packed[4:8] == bytes(4)  # no time stamp
 

@@ -3,8 +3,8 @@
 import pytest
 import torch
 
+from emix import perceptron
 from emix.surprise.kernels.pieces import piecewise_network
-from emix.surprise.network import layers
 
 
 @pytest.mark.parametrize("depth", [2, 3])
@@ -12,7 +12,7 @@ from emix.surprise.network import layers
 def test_values_and_gradients_match(depth, centre, spread):
     torch.manual_seed(depth)
     network, x, weights = (
-        layers([1, *[32] * depth, 4]),
+        perceptron(1, *[32] * depth, 4),
         centre + spread * torch.randn(60, 5),
         torch.rand(60, 5, 4),
     )
@@ -27,4 +27,4 @@ def test_values_and_gradients_match(depth, centre, spread):
 
 @pytest.mark.parametrize("broken", [torch.nan, torch.inf])
 def test_an_input_that_is_not_finite_shows_in_the_output(broken):
-    assert not piecewise_network(layers([1, 32, 32, 4]), torch.tensor([[0, 1, broken]])).isfinite().all()
+    assert not piecewise_network(perceptron(1, 32, 32, 4), torch.tensor([[0, 1, broken]])).isfinite().all()
