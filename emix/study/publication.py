@@ -62,7 +62,7 @@ def publish(study_folder: Path, out: Path, policies_of: str | None = None) -> Ma
     policies = median_policies(results, policies_of) if policies_of else {}
     provenance = _provenance(manifest)
     answers, verdicts = [answer.record() for answer in results.answers()], to_csv(results.verdicts())
-    command = f"emix report {shlex.quote(str(out))} --out {REPORTS / manifest.study}"
+    command = f"emix report {shlex.quote(_as_readers_see(out))} --out {REPORTS / manifest.study}"
 
     # The manifest goes first: it marks the folder as ours, should this be cut short and repeated.
     write_record(out / MANIFEST_NAME, manifest.model_copy(update={"command": command}))
@@ -84,6 +84,12 @@ def read_provenance(folder: Path) -> Provenance:
     if not path.exists():
         raise EmixError(f"{folder} is not a published study: it has no {PROVENANCE_NAME}.")
     return read_record(Provenance, path)
+
+
+def _as_readers_see(out: Path) -> str:
+    """A path outside the project means nothing to a reader, and may give away a user's name."""
+    path, project = out.absolute(), Path.cwd()
+    return str(path.relative_to(project)) if path.is_relative_to(project) else path.name
 
 
 def _replays(results: Results, study_folder: Path, out: Path) -> list[Path]:

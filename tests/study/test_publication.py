@@ -190,6 +190,13 @@ def test_a_folder_with_only_its_readme_takes_the_publication():
     assert (OUT / "README.md").read_text() == "The plan" and len(read_manifest(OUT).runs) == 1
 
 
+def test_a_publication_holds_no_path_of_the_machine(tmp_path_factory):
+    collected(1)
+    for out, shown in ((OUT.absolute(), OUT), (tmp_path_factory.mktemp("elsewhere") / "mine", "mine")):
+        publish(STUDY, out)
+        assert read_manifest(out).command.startswith(f"emix report {shown} ")
+
+
 def test_a_run_is_not_published_before_its_conditions(emix_command):
     Path("params.yaml").write_text(yaml.safe_dump(document(part(), conditions=["random_actions"])))
     study = plan_study()
