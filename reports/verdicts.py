@@ -51,4 +51,5 @@ show(verdicts.checks_table(paper.checked()) for paper in report.results.papers)
 # - A claim about several quantities needs all to hold, and shows the least favourable. It splits its 1% among
 #   them (Bonferroni), unless they are leads over named rivals.
 # - A claim that two methods are level gets no support if, on some map, both win under 5%.
+# - Where the paper gives no number, only the most lenient fair range can contradict it. The row gives both.
 # - Where the paper's task is not public and ours stands in for it, no result can contradict the paper.

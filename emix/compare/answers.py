@@ -56,7 +56,7 @@ class Answer:
         """Where the mean is undecided, what ranks show comes first."""
         ours, theirs = label_of(self.algorithm), label_of(self.against)
         if self.lead is None or self.low is None or self.high is None or self.p is None:
-            return f"There are not yet the runs to say whether {ours} beats {theirs}."
+            return f"These runs cannot say whether {ours} beats {theirs}."
         ends = f"{number(self.low, signed=True)} to {number(self.high, signed=True)}"
         lead = f"its lead is {number(self.lead, signed=True)} {self.unit} ({INTERVAL_NAME}: {ends})"
         tested = f" on the first {self.p_seeds} seeds" if self.p_seeds else ""

@@ -56,6 +56,10 @@ class Claim(Range):
     digits: int = 1
 
     @property
+    def is_signed(self) -> bool:
+        return bool(self.against) or self.above <= 0
+
+    @property
     def needed(self) -> str:
         return self.needs + f", under {self.condition}" * bool(self.condition)
 

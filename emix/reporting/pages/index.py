@@ -47,7 +47,7 @@ def questions(report: Report) -> Iterator[object]:
         shared = [remark for remark in first.remarks if all(remark in answer.remarks for answer in answers)]
         for answer in answers:
             own = [remark for remark in answer.remarks if remark not in shared]
-            word = "not yet run" if answer.lead is None else answer.answer.replace("_", " ")
+            word = "no answer" if answer.lead is None else answer.answer.replace("_", " ")
             yield _card(answer.sentence, word, DECISIONS[answer.answer][0], own)
         yield " ".join(shared)
 
@@ -70,6 +70,8 @@ def _sides(answers: Sequence[Answer], singular: str, plural: str) -> tuple[str, 
 
 
 def _summary(answers: Sequence[Answer]) -> str:
+    if all(answer.lead is None for answer in answers):
+        return "These runs cannot say."
     found = split(answers, lambda answer: answer.answer)
     clauses = [
         DECISIONS[key][1].format(*_sides(found[key], "is", "are")) for key in DECISIONS if key in found

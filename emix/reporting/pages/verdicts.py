@@ -123,7 +123,7 @@ def _row(judgement: Judgement, finding: Evidence | None) -> dict[str, Cell]:
     if finding is None:
         rule = f"{claim.quantity}; true if {_range(claim)}"
         return row | {"Here": Cell("–", rule, values={"": None}), "Scope": Cell(f"Needs {claim.needed}.")}
-    figure = estimate_cell(finding.estimate, claim.digits, claim.above <= 0)
+    figure = estimate_cell(finding.estimate, claim.digits, claim.is_signed)
     level = f"{percent(finding.level)} interval" * (not isnan(finding.estimate.low))
     rule = "; ".join(filter(None, [_quantity(claim, finding), level, f"true if {_range(claim)}"]))
     return row | {
@@ -149,7 +149,7 @@ def _quantity(claim: Claim, finding: Evidence) -> str:
 
 
 def _in_words(claim: Claim, finding: Evidence) -> str:
-    value, low, high = (number(each, claim.digits, claim.above <= 0) for each in finding.estimate)
+    value, low, high = (number(each, claim.digits, claim.is_signed) for each in finding.estimate)
     ends = f"a {percent(finding.level)} confidence interval from {low} to {high}"
     quantity, ends = _quantity(claim, finding), "no interval" if isnan(finding.estimate.low) else ends
     rule = f"The claim is true if this is {_range(claim)}."
