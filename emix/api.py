@@ -172,11 +172,9 @@ class Results:
         return [answer_or_reason(pair, self.groups_for(pair), self.questions) for pair in pairs]
 
     def outcome(self, question: Question) -> Answer | Ranking:
-        return (
-            ranking_or_reason(question, self.groups_for(question))
-            if question.rank
-            else self.answers([question])[0]
-        )
+        if question.rank:
+            return ranking_or_reason(question, self.groups_for(question))
+        return answer_or_reason(question, self.groups_for(question), self.questions)
 
     def named(self, name: str, algorithm: str | None = None, against: str | None = None) -> list[Question]:
         """Return a study's question once for each of its rivals."""

@@ -61,10 +61,19 @@ def command(
         from emix.replay.page import replay_page
 
     changed = parse_assignments(assignments or [])
-    write_text(
-        out,
-        replay_page(
-            run, episodes, seed, task, inputs, config, trust, at_step, condition, changed, name, chosen_as
-        ),
+    page = replay_page(
+        run,
+        episodes,
+        seed,
+        task=task,
+        inputs=inputs,
+        config=config,
+        trust=trust,
+        at_step=at_step,
+        condition=condition,
+        changed=changed,
+        name=name,
+        chosen_as=chosen_as,
     )
+    write_text(out, page)
     echo(f"Wrote {out}")

@@ -86,7 +86,7 @@ class Answer:
         return {"format": FORMAT} | asdict(self)
 
 
-def answer(question: Question, groups: Sequence[Group], of_study: Sequence[Question] = ()) -> Answer:
+def answer(question: Question, groups: Sequence[Group], of_study: Sequence[Question]) -> Answer:
     """Raise `EmixError` if the runs cannot answer it. The study's questions may have added some of them."""
     question, searched, about_search = choose(question, groups)
     scores, left_out, remarks = select(question, groups)

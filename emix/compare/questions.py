@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from emix.compare.remarks import setting_remarks
+from emix.compare.remarks import divergence_remarks, setting_remarks
 from emix.compare.scores import Scores, TaskScores
 from emix.errors import EmixError, unknown_name
 from emix.results.groups import Group, by_scope, by_task, scored
@@ -104,8 +104,7 @@ def _why_left_out(question: Question, groups: Sequence[Group]) -> str:
 
 def _cautions(scores: Scores) -> Iterator[str]:
     groups = [*scores.groups, *(group for own in scores.unscored for group in own)]
-    if diverged := sum(len(group.diverged) for group in scores.groups):
-        yield f"Diverged, and counted at the lowest score: {counted(diverged, 'run')}."
+    yield from divergence_remarks(scores.groups)
     if stopped := sum(len(group.stopped) for group in groups):
         yield f"Stopped early: {counted(stopped, 'run')}. The interval also covers the case that they failed."
     if missing := sum(len(group.unscored) for group in groups) - stopped:

@@ -1,7 +1,7 @@
 """What a reader must know beside a comparison: unlike runs, unlike settings, or too few seeds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
 
 from emix.compare.scores import TaskScores
@@ -26,6 +26,11 @@ def fairness_remarks(groups: Sequence[Group], tests: Mapping[Group, UTest]) -> l
                 "To compare final scores, train both with the same `steps`."
             )
     return remarks + setting_remarks(tests[group].scores for group in groups if group in tests)
+
+
+def divergence_remarks(groups: Iterable[Group]) -> Iterator[str]:
+    if diverged := sum(len(group.diverged) for group in groups):
+        yield f"Diverged, and counted at the lowest score: {counted(diverged, 'run')}."
 
 
 def setting_remarks(rows: Iterable[TaskScores]) -> list[str]:

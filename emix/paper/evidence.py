@@ -111,13 +111,9 @@ def prey_slope(weights: Mapping[str, float], groups: Groups) -> list[Quantity]:
     return [Quantity(label, partial(contrast, terms, min_sd=MIN_SD_RETURN), scores.groups)]
 
 
-def is_falling(slope: Quantity) -> bool:
-    return slope.at_level(1 - ALPHA).high < 0
-
-
 def lesser_harm_of_prey(groups: Groups) -> list[Quantity]:
     """Return EMIX's slope less QMIX's. Where more prey do QMIX no harm, there is none to lessen."""
-    falls = any(map(is_falling, prey_slope({"qmix": 1.0}, groups)))
+    falls = any(slope.at_level(1 - ALPHA).high < 0 for slope in prey_slope({"qmix": 1.0}, groups))
     doubt = "" if falls else "QMIX's return is not shown to fall"
     return [replace(each, doubt=doubt) for each in prey_slope({"emix": 1.0, "qmix": -1.0}, groups)]
 
@@ -162,15 +158,14 @@ def less_surprise(groups: Groups, reading: str) -> list[Quantity]:
         return 100 * np.log([max(final_score(cut(curve, steps)), 1e-12) for curve in curves])
 
     ours, quantities = _on_maps(groups, reading), []
+    doubt = _unsound([*ours.values()])
     for other in ("qmix", "smirl_qmix"):
         scores = Scores.of(ours, unmodified(groups, other), tasks=published.MAPS)
         logged = scores.where(lambda row: all(_all_logged(logs(g, row.steps), g) for g in row.groups))
         sides = [(sign, g, row.steps) for row in logged for sign, g in zip((-1, 1), row.groups, strict=True)]
         if terms := [(sign / len(logged), logs(group, steps)) for sign, group, steps in sides]:
             at_level = partial(contrast, terms, min_sd=MIN_SD_PERCENT)
-            quantities.append(
-                Quantity(f"against {label_of(other)}", at_level, logged.groups, _unsound([*ours.values()]))
-            )
+            quantities.append(Quantity(f"against {label_of(other)}", at_level, logged.groups, doubt))
     return quantities
 
 

@@ -2,14 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 
-READINGS = ("emix", "emix_as_printed", "emix_2020")
+from emix.compare.papers import papers
+
+(READINGS,) = (paper.readings for paper in papers() if paper.folder == Path(__file__).parent)
 PAPER_BETA = 0.01
 BETA_KEYS = {"beta", "beta_tuning"}
 ABLATION_KEYS = {
     "emix": {"target_mixers", "surprise_frozen", "surprise_lr", "surprise_output", "soft_target"},
     "smirl_qmix": {"smirl_formula"},
 }
+
+
+def printed_as(algorithm: str) -> str:
+    """Return its name in the paper's tables, whose one figure for EMIX stands beside every reading."""
+    return "emix" if algorithm in READINGS else algorithm
 
 
 def number_in(changes: Mapping[str, str], key: str) -> float | None:

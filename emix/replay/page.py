@@ -26,6 +26,7 @@ def replay_page(
     path: Path,
     episodes: int,
     seed: int,
+    *,
     task: str | None = None,
     inputs: str | None = None,
     config: Path | None = None,

@@ -3,14 +3,14 @@
 DVC deletes from its outputs whatever it has not recorded. So it is given this copy, and never results/runs.
 """
 
+import errno
 import filecmp
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from emix.errors import EmixError
-from emix.files import copy_file, write_text
+from emix.files import copy_file, new_folder, write_text
 from emix.runs.folder import RunFolder
 from emix.runs.layout import ARCHIVE, RESULTS, RUNS, log_of
 
@@ -83,14 +83,11 @@ def _is_sound(run: RunFolder) -> bool:
 
 
 def _copy_folder(source: Path, target: Path, replace: bool = True) -> None:
-    """The folder appears whole or not at all."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, suffix=".partial") as scratch:
-        whole = shutil.copytree(source, Path(scratch, "run"), ignore=WORK_IN_PROGRESS)
-        if replace:
-            shutil.rmtree(target, ignore_errors=True)
-        try:
-            Path(whole).rename(target)
-        except OSError:
-            if not target.exists():  # or else another command has just brought it
-                raise
+    try:
+        with new_folder(target) as scratch:
+            shutil.copytree(source, scratch, ignore=WORK_IN_PROGRESS, dirs_exist_ok=True)
+            if replace:
+                shutil.rmtree(target, ignore_errors=True)
+    except OSError as error:
+        if error.errno not in (errno.EEXIST, errno.ENOTEMPTY):  # or else another command has just brought it
+            raise

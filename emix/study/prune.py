@@ -2,8 +2,6 @@
 
 import re
 import shutil
-from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
 from emix.runs.archive import archived
@@ -11,7 +9,6 @@ from emix.runs.folder import RunFolder
 from emix.runs.layout import RUNS, log_of
 from emix.study.params import Params
 from emix.study.plan import make_plan
-from emix.study.runs import Plan
 
 RUN_NAME = re.compile(r"seed([0-9]+)-[0-9a-f]+")
 
@@ -21,23 +18,8 @@ def unwanted_runs(params: Params) -> list[Path]:
     named = ((path, RUN_NAME.fullmatch(path.name)) for path in RUNS.glob("*/*/*") if _is_ours(path))
     found = {path: int(name[1]) for path, name in named if name}
     seeds = set(found.values())
-    wanted = {folder for study in params.studies for folder in _usable(make_plan(params, study), seeds)}
+    wanted = {run.folder for study in params.studies for run in make_plan(params, study).possible_runs(seeds)}
     return sorted(path for path in found if path not in wanted and not RunFolder(path).is_running())
-
-
-def _usable(plan: Plan, seeds_present: set[int]) -> Iterator[Path]:
-    """Yield all that a question could come to, whatever its answer or its search says just now."""
-    yield from (run.folder for run in plan.runs)
-    for question in plan.questions:
-        if not question.schedule:
-            continue
-        uses = [(question.sides, question.schedule.seeds)]
-        if search := question.search:
-            for side in search.candidates:
-                uses += [([*side], search.seeds), ([*side.values()], question.schedule.seeds)]
-        for labels, seeds in uses:
-            keys = product(labels, question.tasks, seeds_present.intersection(seeds))
-            yield from (plan.run_for(question, *key).folder for key in keys)
 
 
 def size_of(folder: Path) -> int:

@@ -95,7 +95,7 @@ def _as_readers_see(out: Path) -> str:
 def _replays(results: Results, study_folder: Path, out: Path) -> list[Path]:
     """A published replay cannot be made again without its weights, so a lesser one must not replace it."""
     published = {path.stem for path in out.glob(f"{REPLAYS_NAME}/*.html")}
-    kept = published & tasks_without_their_best(results)
+    kept = published and published & tasks_without_their_best(results)
     return [path for path in study_folder.glob(f"{REPLAYS_NAME}/*.html") if path.stem not in kept]
 
 

@@ -6,14 +6,11 @@ Paths and settings come from the study's own plan, and only results from the pub
 
 import shutil
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from emix.envs.versions import is_earlier, todays
 from emix.errors import EmixError
-from emix.files import write_text
+from emix.files import new_folder, write_text
 from emix.importers.logs import read_results
 from emix.results.conditions import without_conditions
 from emix.results.run import PROTOCOL_MARK, Run
@@ -29,9 +26,10 @@ from emix.study.runs import Plan, PlannedRun
 
 def restore(plan: Plan, publication: Path) -> tuple[Counter[str], str]:
     """Count the published runs as `restored`, `here` already or `unwanted`, and say why one differs."""
-    records, wanted = read_provenance(publication).runs, _possible_runs(plan)
+    records = read_provenance(publication).runs
     runs, manifests = read_results([publication])
     ended = {run.folder: run for run in runs if run.has_ended}
+    wanted = {run.folder.as_posix(): run for run in plan.possible_runs({run.seed for run in ended.values()})}
     alike = {condition.digest: condition for manifest in manifests for condition in manifest.conditions}
     weights, counts = shipped_weights(publication), Counter[str]()
     for name, published in ended.items():
@@ -45,7 +43,9 @@ def restore(plan: Plan, publication: Path) -> tuple[Counter[str], str]:
             if name in records and state_of(run.folder).done == records[name].done:
                 copy_evaluations(published, conditions, run.folder)
             continue
-        with _new_folder(run.folder) as folder:
+        RunFolder(run.folder).failure_file.unlink(missing_ok=True)  # of a job that was refused
+        with new_folder(run.folder) as scratch:
+            folder = RunFolder(scratch)
             write_record(folder.config_file, run.config)
             write_text(folder.restored_file, f"Not trained here, but restored from {publication}.\n")
             folder.write_metrics(without_conditions(published).rows())
@@ -79,22 +79,3 @@ def _first_mismatch(plan: Plan, ended: dict[str, Run]) -> str:
                 cause = f"its simulator was {version}, and is now {todays(version)}"
             return f"{ours.algorithm} on {ours.task} is not as published: {cause}."
     return ""
-
-
-def _possible_runs(plan: Plan) -> dict[str, PlannedRun]:
-    """Return the planned runs, and those that a question may add."""
-    stages = (stage for question in plan.questions for stage in (question.schedule, question.search) if stage)
-    seeds = {seed for stage in stages for seed in stage.seeds}
-    added = (template.with_seed(seed) for template in plan.templates.values() for seed in seeds)
-    return {run.folder.as_posix(): run for run in (*plan.runs, *added)}
-
-
-@contextmanager
-def _new_folder(path: Path) -> Iterator[RunFolder]:
-    """The folder appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", suffix=".partial", dir=path.parent) as scratch:
-        folder = RunFolder(Path(scratch, path.name))
-        yield folder
-        RunFolder(path).failure_file.unlink(missing_ok=True)  # of a job that was refused
-        folder.path.rename(path)

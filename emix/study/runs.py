@@ -1,9 +1,10 @@
 """A study's runs, and where their results go."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -181,6 +182,20 @@ class Plan:
         for run in (*self.runs, *more):
             runs.setdefault((run.label, run.folder), run)
         return replace(self, runs=tuple(runs.values()))
+
+    def possible_runs(self, seeds_present: set[int]) -> Iterator[PlannedRun]:
+        """Yield all that a question could come to, whatever its answer or its search says just now."""
+        yield from self.runs
+        for question in self.questions:
+            if not question.schedule:
+                continue
+            uses = [(question.sides, question.schedule.seeds)]
+            if search := question.search:
+                for side in search.candidates:
+                    uses += [([*side], search.seeds), ([*side.values()], question.schedule.seeds)]
+            for labels, seeds in uses:
+                keys = product(labels, question.tasks, seeds_present.intersection(seeds))
+                yield from (self.run_for(question, *key) for key in keys)
 
     def run_for(self, question: Question, label: str, task: str, seed: int) -> PlannedRun:
         return self.templates[question.backend, question.protocol, label, task].with_seed(seed)

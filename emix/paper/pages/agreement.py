@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from emix.compare.scores import BUDGET_TOLERANCE, Scores
 from emix.paper import orders, published
 from emix.paper.orders import EMIX_PAPER, MARGIN, SOURCES
-from emix.paper.variants import READINGS
+from emix.paper.variants import READINGS, printed_as
 from emix.reporting.canvas import GREY, canvas, colour_of, finish
 from emix.reporting.display import Element, conclusion, note
 from emix.reporting.score_tables import lead_cell, mean_score, steps_cell, task_cell
@@ -155,7 +155,7 @@ def _peaks(group: Group) -> Floats:
 
 def _printed(group: Group) -> list[float]:
     """Return the paper's success rate and its ±, if it has them."""
-    return published.SUCCESS.get(group.task, {}).get("emix" if group.base in READINGS else group.base, [])
+    return published.SUCCESS.get(group.task, {}).get(printed_as(group.base), [])
 
 
 def across_scopes(groups: Sequence[Group]) -> Table:

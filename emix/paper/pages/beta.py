@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,6 +28,7 @@ from emix.wording import counted, listed, number, p_value, percent, short, span
 EMIX_RANK = 0
 DENSE_GRID = 20  # values of β, from which on they are drawn as one smooth curve
 SMOOTHING_DECADES = 0.25
+RUN_DOTS: dict[str, Any] = {"color": GREY, "markersize": 2, "alpha": 0.5, "zorder": 1}
 
 
 def summary(groups: Sequence[Group]) -> Element | None:
@@ -145,17 +147,8 @@ def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         return None
     first, steps, betas = groups[0], scores.steps, np.array(list(points))
     drawing, axes = _beta_canvas(first.task, f"Final {first.metric.label.lower()}")
-    if is_sparse := len(points) < DENSE_GRID:
-        dots = [plots.seeds_dot("", group, group.scores_at(steps)) for group in groups]
-        sizes, at, lines = [len(dot.seeds) for dot in dots], betas, np.array([dot.estimate for dot in dots]).T
-        x, y = np.repeat(betas, sizes), np.concatenate([dot.seeds for dot in dots])
-        label, line = f"EMIX (n={span(sizes)})", "mean of n seeds"
-    else:
-        (logs, y), at = evenly_seeded(points, steps), np.geomspace(betas[0], betas[-1], 100)
-        x, lines = 10**logs, np.clip(smoothed(logs, y, np.log10(at), SMOOTHING_DECADES), *first.metric.bounds)
-        label, line = f"EMIX (n={len(y)})", f"mean of nearby runs (a kernel of {SMOOTHING_DECADES} decades)"
-    legend = plots.draw_bands(axes, [plots.Band(label, EMIX_RANK, at, *lines)], "o" * is_sparse)
-    axes.plot(x, y, "o", color=GREY, markersize=2, alpha=0.5, zorder=1)
+    draw = _draw_each_value if len(points) < DENSE_GRID else _draw_smoothed
+    legend, caption = draw(axes, points, steps)
     if qmix:
         label, rank, (mean, low, high), _ = plots.seeds_dot(qmix.label, qmix, qmix.scores_at(steps))
         axes.axhline(mean, color=colour_of(rank))
@@ -163,9 +156,27 @@ def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         legend.append((plots.legend_line(rank), label))
     if first.metric == WIN_RATE:
         axes.set_ylim(plots.within(plots.PERCENT, axes.get_ylim()))
-    band = f"Band: 95% t interval{plots.unless_one(groups) * is_sparse}."
-    caption = f"Line: {line} at {short(steps)} steps. {band} Small dots: runs."
-    return finish(drawing, f"{caption} {plots.source(first)}", legend)
+    return finish(drawing, f"{caption} Small dots: runs. {plots.source(first)}", legend)
+
+
+def _draw_each_value(axes: Axes, points: dict[float, Group], steps: int) -> tuple[plots.Legend, str]:
+    betas, groups = np.array(list(points)), list(points.values())
+    dots = [plots.seeds_dot("", group, group.scores_at(steps)) for group in groups]
+    sizes, lines = [len(dot.seeds) for dot in dots], np.array([dot.estimate for dot in dots]).T
+    legend = plots.draw_bands(axes, [plots.Band(f"EMIX (n={span(sizes)})", EMIX_RANK, betas, *lines)], "o")
+    axes.plot(np.repeat(betas, sizes), np.concatenate([dot.seeds for dot in dots]), "o", **RUN_DOTS)
+    line = f"Line: mean of n seeds at {short(steps)} steps."
+    return legend, f"{line} Band: 95% t interval{plots.unless_one(groups)}."
+
+
+def _draw_smoothed(axes: Axes, points: dict[float, Group], steps: int) -> tuple[plots.Legend, str]:
+    (logs, scores), betas = evenly_seeded(points, steps), np.geomspace(min(points), max(points), 100)
+    bounds = next(iter(points.values())).metric.bounds
+    lines = np.clip(smoothed(logs, scores, np.log10(betas), SMOOTHING_DECADES), *bounds)
+    legend = plots.draw_bands(axes, [plots.Band(f"EMIX (n={len(scores)})", EMIX_RANK, betas, *lines)])
+    axes.plot(10**logs, scores, "o", **RUN_DOTS)
+    line = f"Line: mean of nearby runs (a kernel of {SMOOTHING_DECADES} decades) at {short(steps)} steps."
+    return legend, f"{line} Band: 95% t interval."
 
 
 def _gradient_figure(points: dict[float, Group]) -> Figure | None:

@@ -26,7 +26,7 @@ def premise(groups: Sequence[Group]) -> Element | None:
         )
         if np.isfinite(slope.high):
             measured += f" (95% interval {interval(slope, 2, True)})"
-        if evidence.is_falling(quantity):
+        if slope.high < 0:
             return note(f"{measured}, so more prey make the task harder, as this test requires.", "good")
         return note(f"{measured}. These runs do not show that more prey make the task harder.", "unsure")
     return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from emix.compare.scores import Scores
 from emix.paper.published import ALGORITHMS, MAPS, SEEDS, U_AGAINST_QMIX, disagreements, gain
-from emix.paper.variants import READINGS
+from emix.paper.variants import READINGS, printed_as
 from emix.reporting.display import heading
 from emix.reporting.score_tables import task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell
@@ -45,7 +45,7 @@ def _table_4(groups: Sequence[Group]) -> Table | None:
     for task in MAPS:
         row = {"Map": task_cell(qmix[task]) if task in qmix else Cell(task)}
         for name, pair in pairs.items():
-            printed = U_AGAINST_QMIX[task]["emix" if name in READINGS else name]
+            printed = U_AGAINST_QMIX[task][printed_as(name)]
             cell = Cell("–", f"paper: {printed}", values={"": None, "pairs": None, "paper": printed})
             for ours, theirs in ([v[:SEEDS] for v in each.values] for each in pair if each.task == task):
                 u, most = u_statistic(ours, theirs), len(ours) * len(theirs)

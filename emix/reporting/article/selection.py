@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from emix.api import Results
+from emix.compare.remarks import divergence_remarks
 from emix.errors import EmixError, unknown_name
 from emix.results.groups import Group, by_algorithm, by_scope, by_task, scored
 from emix.results.names import BACKEND_LABELS, WIN_RATE, label_of
@@ -72,10 +73,9 @@ class Selection:
 
     @property
     def lost_runs(self) -> list[str]:
-        diverged = sum(len(group.diverged) for group in self.groups)
         unscored = sum(len(group.unscored) for group in self.groups)
         return [
-            *[f"Diverged, and counted at the lowest score: {counted(diverged, 'run')}."] * bool(diverged),
+            *divergence_remarks(self.groups),
             *[f"Without a score, and left out: {counted(unscored, 'run')}."] * bool(unscored),
         ]
 
