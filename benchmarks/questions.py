@@ -9,14 +9,12 @@ that of a real study, which adds seeds in batches and stops at its first answer.
 import sys
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-import emix
 from emix.compare.rule import ERROR, decide, next_seeds
-from emix.paper import published
-from emix.resources import project_file
 from emix.stats.betting import lead_interval
 from emix.stats.curves import Floats
 
@@ -42,9 +40,8 @@ class Rates(NamedTuple):
 
 @cache
 def survey() -> Floats:
-    """Return QMIX's published scores on the paper's maps, [map, seed]."""
-    scores = emix.load_results(project_file("published/survey")).scores().query("algorithm == 'qmix'")
-    return np.array([scores.loc[scores.task == task, "score"] for task in published.MAPS])
+    """Return 40 seeds of QMIX on the paper's maps, [map, seed]. Five would hide its rare failures."""
+    return np.loadtxt(Path(__file__).with_name("qmix_scores.csv"), delimiter=",").T
 
 
 def like_survey(less: float) -> Draw:
