@@ -14,7 +14,7 @@ options = {}  # those of `emix report`: baseline, fidelity, replays, at_step
 # %%
 report = open_report(paths, **options)
 lacking = f"the results name no question, and hold no other algorithm beside {report.baseline}."
-show(index.questions(report), index.rankings(report), otherwise=lacking)
+show(index.questions(report), index.other_rankings(report), otherwise=lacking)
 
 # %%
 tables = [index.table(report.answers), *map(index.ranking_table, report.rankings)]  # .data is a DataFrame

@@ -9,7 +9,7 @@ from emix.compare.rule import ERROR, Decision, decide, foresee
 from emix.compare.scores import Scores
 from emix.compare.search import choose
 from emix.errors import EmixError
-from emix.results.groups import Group
+from emix.results.groups import Group, Scope
 from emix.results.manifest import MAX_SEEDS, Question
 from emix.results.names import label_of
 from emix.wording import duration, number, p_value, percent
@@ -125,11 +125,11 @@ def answer_or_reason(question: Question, groups: Sequence[Group], of_study: Sequ
 
 
 def _blank(question: Question) -> Answer:
-    return Answer(
-        **question.model_dump(
-            include={"name", "algorithm", "against", "margin", "score", "metric", "condition", "tasks"}
-        )
+    asked = {"name", "algorithm", "against", "margin", "score", "metric", "condition", "tasks"}
+    source = (
+        Scope(question.backend, question.protocol).label if question.backend and question.protocol else ""
     )
+    return Answer(**question.model_dump(include=asked), source=source)
 
 
 def _with_outlook(found: Answer, scores: Scores) -> Answer:

@@ -37,9 +37,12 @@ class Report:
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        """The studies' own. Without any, that of all who ran the tasks of the first answer."""
-        if questions := [question for question in self.results.questions if question.rank]:
-            return [ranking_or_reason(question, self.results.groups_for(question)) for question in questions]
+        """The studies' own. Until one of them has its runs, a ranking of what there is comes first."""
+        own = [ranking_or_reason(q, self.results.groups_for(q)) for q in self.results.questions if q.rank]
+        return own if any(ranking.places for ranking in own) else [*self._ranking_of_all(), *own]
+
+    def _ranking_of_all(self) -> list[Ranking]:
+        """Rank those who ran the tasks of the first answer, if they are more than its two sides."""
         if not self.answers or (first := self.answers[0]).lead is None:
             return []
         here = by_algorithm(group for group in scored(self.compared) if group.scope.label == first.source)

@@ -20,7 +20,7 @@ from emix.reporting.output import check_folder, write_folder
 from emix.reporting.provenance import provenance
 from emix.reporting.report import Report, open_report
 from emix.resources import project_file
-from emix.results.groups import by_scope
+from emix.results.groups import by_scope, scored
 from emix.results.names import DEFAULT_BASELINE, PROTOCOL_NOTES, label_of
 
 # The notebook in reports/, and the page's name in the menu.
@@ -93,11 +93,12 @@ def menu_of(
 def lay_out(
     report: Report, menu: Mapping[str, MenuEntry], executed: Mapping[str, NotebookNode], command: str
 ) -> dict[str, bytes]:
-    protocols = {group.scope.protocol for group in report.groups}
+    scopes = list(by_scope(scored(report.groups) or report.groups))
+    protocols = {scope.protocol for scope in scopes}
     frame = {
         "menu": menu,
         "studies": [manifest.study for manifest in report.results.manifests],
-        "scopes": list(by_scope(report.groups)),
+        "scopes": scopes,
         "protocols": {name: text for name, text in PROTOCOL_NOTES.items() if name in protocols},
         "readings": {
             label_of(name): text

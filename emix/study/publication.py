@@ -96,7 +96,8 @@ def _replays(results: Results, study_folder: Path, out: Path) -> list[Path]:
     """A published replay cannot be made again without its weights, so a lesser one must not replace it."""
     published = {path.stem for path in out.glob(f"{REPLAYS_NAME}/*.html")}
     kept = published and published & tasks_without_their_best(results)
-    return [path for path in study_folder.glob(f"{REPLAYS_NAME}/*.html") if path.stem not in kept]
+    made = study_folder.glob(f"{REPLAYS_NAME}/*.html")  # empty where a task has no policy to play
+    return [path for path in made if path.stem not in kept and path.stat().st_size]
 
 
 def _finished(manifest: Manifest) -> list[str]:

@@ -169,6 +169,26 @@ def test_answers_about_one_algorithm_are_one_question_whose_tasks_the_next_page_
     assert re.search("first page&#39;s 2 tasks.*QMIX 50.0.*the 3 tasks that these share", success, re.DOTALL)
 
 
+def test_an_unfinished_study_ranks_what_it_has_and_tells_its_open_questions_apart(render, tmp_path):
+    runs = [flat("3m", name, score + NOISE) for name, score in {"mine": 0.9, "qmix": 0.5, "vdn": 0.7}.items()]
+    where = {"tasks": ["3m"], "backend": "sim", "protocol": "fast"}
+    asked = [
+        {"name": "short", "algorithm": "mine", "against": "qmix"} | where,
+        {"name": "long", "algorithm": "mine", "against": "qmix"} | where | {"protocol": "paper"},
+        {"name": "order", "rank": ["mine", "qmix", "vdn", "iql"]} | where,
+    ]
+    report = Report(load_results(write_study(tmp_path, pd.concat(runs), [("3m", "iql", 1)], questions=asked)))
+    assert [[place.algorithm for place in each.places] for each in report.rankings] == [
+        ["mine", "vdn", "qmix"],
+        [],
+    ]
+    assert re.findall('class="question">(.*?)<', render(report, ["index"])["index.html"]) == [
+        "Does mine beat QMIX (simulator, fast protocol)?",
+        "Does mine beat QMIX (simulator, paper protocol)?",
+        "How do they all rank?",
+    ]
+
+
 def test_five_seeds_pass_one_test_across_maps_and_stand_beside_the_papers_u(render):
     seeds = {
         "emix": [0.6, 0.7, 0.8, 0.9, 0.15, 0, 0],

@@ -52,6 +52,15 @@ def test_a_published_replay_gives_way_only_to_one_of_the_best_algorithm(with_wei
     assert ("out" / replay).read_text() == published
 
 
+def test_the_empty_page_of_a_task_without_a_policy_is_not_published():
+    study = plan(part(["vdn"]))
+    finish(study.runs[0], 1)
+    collect(study, STUDY)
+    write_text(STUDY / "replays" / f"{PREY}.html", "")
+    publish(STUDY, Path("out"))
+    assert not list(Path("out").rglob("*.html"))
+
+
 def test_a_run_that_never_learned_is_still_replayed_so_that_the_report_is_not_held_up(emix_command):
     study = plan(part(["vdn"], set=TINY | {"steps": 50, "batch_size": 32, "buffer_size": 32}))
     train(study.runs[0].config, RunFolder(study.runs[0].folder))

@@ -30,7 +30,7 @@ DECISIONS: dict[Decision, tuple[Tone, str]] = {
 
 
 def questions(report: Report) -> Iterator[object]:
-    """Answers that differ only in one side are one question. The first also gets a ranking's picture."""
+    """Answers that differ only in one side are one question. The first ranking goes with the first."""
     side = "algorithm" if report.results.questions else "against"
     sources = {answer.source for answer in report.answers if answer.source}
     about = attrgetter(side, "source", "metric", "condition", "score")
@@ -39,7 +39,8 @@ def questions(report: Report) -> Iterator[object]:
         when = f" under {first.condition}" if first.condition else " over training" * (first.score == "auc")
         when += f" ({first.source})" * bool(first.source and len(sources) > 1)
         yield Element("question", f"{verb} {ours} beat {theirs}{when}?", {"summary": _summary(answers)})
-        yield _leads(report, answers), [_ranks(report, each) for each in report.rankings[:1] if not place]
+        rankings = [] if place else report.rankings[:1]
+        yield _leads(report, answers), [_ranks(report, each) for each in rankings]
         if first.seeds:
             seeds, steps = [own for a in answers for own in a.seeds], [n for a in answers for n in a.steps]
             scope = scope_of(first.source, first.tasks, seeds, steps)
@@ -49,18 +50,20 @@ def questions(report: Report) -> Iterator[object]:
             own = [remark for remark in answer.remarks if remark not in shared]
             word = "no answer" if answer.lead is None else answer.answer.replace("_", " ")
             yield _card(answer.sentence, word, DECISIONS[answer.answer][0], own)
-        yield " ".join(shared)
+        yield " ".join(shared), [_ranking_card(each) for each in rankings]
 
 
-def rankings(report: Report) -> Iterator[object]:
-    for place, ranking in enumerate(report.rankings):
-        if place or not report.answers:
-            names = [label_of(each.algorithm) for each in ranking.places]
-            summary = {"summary": f"From the highest mean down: {', '.join(names) or 'not yet known'}."}
-            yield Element("question", f"How do {listed(sorted(names), 12) or 'they'} rank?", summary)
-            yield _ranks(report, ranking)
-        remarks = [f"Scope: {ranking.scope}."] * bool(ranking.scope) + ranking.remarks
-        yield _card(ranking.sentence, "ranking", "good" if ranking.is_settled else "unsure", remarks)
+def other_rankings(report: Report) -> Iterator[object]:
+    for ranking in report.rankings[bool(report.answers) :]:
+        names = [label_of(each.algorithm) for each in ranking.places]
+        summary = {"summary": f"From the highest mean down: {', '.join(names) or 'not yet known'}."}
+        yield Element("question", f"How do {listed(sorted(names), 12) or 'they all'} rank?", summary)
+        yield _ranks(report, ranking), _ranking_card(ranking)
+
+
+def _ranking_card(ranking: Ranking) -> Element:
+    remarks = [f"Scope: {ranking.scope}."] * bool(ranking.scope) + ranking.remarks
+    return _card(ranking.sentence, "ranking", "good" if ranking.is_settled else "unsure", remarks)
 
 
 def _sides(answers: Sequence[Answer], singular: str, plural: str) -> tuple[str, str, str]:
