@@ -241,3 +241,19 @@ print(verdicts, {"torch", "numba"} & {*sys.modules})
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert printed == "[('VDN paper', 'supported')] set()\n"
+
+
+def test_no_p_uses_the_seeds_that_another_question_added(tmp_path):
+    table = pd.concat([two(0.1, MANY[:10]), flat("3m", "vdn", 0.5 + NOISE), flat("3m", "iql", 0.5 + NOISE)])
+    results = emix.load_results(write_study(tmp_path, table, questions=[scheduled()]))
+    assert [results.ask(name, "vdn").p_seeds for name in ("qmix", "iql")] == [5, None]
+
+
+def test_a_setting_that_varies_by_task_is_named_once(tmp_path):
+    write_study(tmp_path, two(0.1, tasks=("3m", "8m")))
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    for run, size in zip(manifest["runs"], np.repeat([16, 4000, 16, 2000], 5).tolist(), strict=True):
+        run["settings"] = {"buffer_size": size}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    remarks = " ".join(emix.load_results(tmp_path).ask("mine", "qmix").remarks)
+    assert remarks.count("buffer_size") == 1 and "buffer_size (16 against 4000 or 2000)" in remarks

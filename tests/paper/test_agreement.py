@@ -6,6 +6,7 @@ from emix.paper import orders as agreement
 from emix.paper.orders import EMIX_PAPER, SMAC_PAPER, PublishedWins
 from emix.paper.pages import agreement as page
 from emix.paper.pages import surprise
+from emix.paper.pages.ablations import attribution
 from tests.results.made_up import NOISE, STEPS, flat, groups_of, run_rows
 
 MAPS = ["3m", "8m", "2s3z", "5m_vs_6m"]
@@ -102,3 +103,9 @@ def test_a_slight_surprise_term_is_announced(energy, warns):
     extra = {"surprise/energy_abs": energy, "surprise/beta": 0.01}
     shown = surprise.warnings(groups_of(flat("3m", "emix", [0.5], extra=extra)))
     assert ("0.00004 a step" in str(shown), bool(shown)) == (warns, warns)
+
+
+def test_the_split_of_the_lead_counts_the_seeds_of_all_three_sides():
+    seeds = {"emix": 8, "emix beta=0": 5, "qmix": 8}
+    table = attribution(groups_of(*(flat("2s3z", name, [0.5] * n) for name, n in seeds.items())))
+    assert [row[table.header.index("Seeds")].text for row in table.rows] == list(table.data.Seeds) == ["5–8"]
