@@ -58,7 +58,7 @@ studies:
         tasks: [3m]
         sweep: {beta: [0.001, 0.01, 0.1]}
 
-  # Fixed before any of its runs. published/next_survey/README.md gives the reasons.
+  # Fixed before any of its runs. published/survey/README.md gives the reasons.
   survey:
     description: The EMIX paper's experiments with three readings of EMIX, and a leaderboard.
     seeds: 5

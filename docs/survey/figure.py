@@ -1,53 +1,51 @@
-"""The README's figure."""
+"""The README's figure: each reading's lead over QMIX on each map."""
 
 import matplotlib
-import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from docs.survey.tables import LABELS, simulator_version
+from docs.survey.tables import battles, simulator_version
+from emix.compare.scores import Scores
 from emix.paper import published
+from emix.paper.variants import READINGS
 from emix.reporting.canvas import GREY, STYLE, colour_of
 from emix.reporting.report import Report
-from emix.results.groups import Group, unmodified
-from emix.stats.estimates import contrast, difference
+from emix.results.groups import unmodified
+from emix.results.names import label_of
 
-THEIRS = {"marker": "D", "linestyle": "", "markersize": 5, "color": GREY, "markerfacecolor": "white"}
+APART = 0.18  # between the marks of one map
 
 
 def draw(report: Report) -> Figure:
     matplotlib.rcParams.update(STYLE)
-    groups = [group for group in report.groups if group.task in published.MAPS]
-    figure = Figure(figsize=(9, 2.9), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=(2, 3))
-    _mean_wins(left, groups)
-    _leads(right, groups)
+    groups, figure = battles(report), Figure(figsize=(9, 3.3), layout="constrained")
+    axes, places = figure.subplots(), range(len(published.MAPS))
+    for offset, reading in enumerate(READINGS, -1):
+        pairs = Scores.of(unmodified(groups, reading), unmodified(groups, "qmix"), tasks=published.MAPS)
+        leads, _, highs = zip(*(pair.difference() for pair in pairs), strict=True)
+        axes.errorbar(
+            [place + APART * (offset - 0.5) for place in places],
+            leads,
+            [high - lead for lead, high in zip(leads, highs, strict=True)],
+            fmt="o",
+            markersize=4,
+            color=colour_of(pairs.groups[0].rank),
+            label=label_of(reading),
+        )
+    theirs = [published.gain("emix", "qmix", [task]) for task in published.MAPS]
+    style = {
+        "markersize": 5,
+        "color": GREY,
+        "markerfacecolor": "white",
+        "label": "The paper, on StarCraft II",
+    }
+    axes.plot([place + 1.5 * APART for place in places], theirs, "D", **style)
+    axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
+    axes.set_xticks(places, published.MAPS, rotation=25, ha="right", rotation_mode="anchor", size=8)
+    axes.set_title("Lead over QMIX on each map (percentage points of win rate)")
+    axes.legend(ncols=4, loc="upper left", fontsize=8)
     figure.supxlabel(
-        f"Dots: our runs in the simulator ({simulator_version(report)}), with 95% intervals over seeds. "
-        "Diamonds: the authors' figures, on StarCraft II.",
+        f"Dots: our runs in the simulator ({simulator_version(report)}), with 95% intervals over seeds.",
         size=8,
         color=GREY,
     )
     return figure
-
-
-def _mean_wins(axes: Axes, groups: list[Group]) -> None:
-    for place, base in enumerate(LABELS):
-        ran = unmodified(groups, base)
-        value, _, high = contrast([(100 / len(ran), group.scores) for group in ran.values()])
-        axes.plot(np.mean([published.SUCCESS[task][base][0] for task in ran]), place, **THEIRS)
-        axes.errorbar(value, place, xerr=high - value, fmt="o", color=colour_of(place))
-    axes.set_yticks(range(len(LABELS)), LABELS.values())
-    axes.set(title=f"Battles won on {len(published.MAPS)} maps (%)", xlim=(0, 100), ylim=(5.5, -0.5))
-
-
-def _leads(axes: Axes, groups: list[Group]) -> None:
-    emix, qmix = unmodified(groups, "emix"), unmodified(groups, "qmix")
-    tasks = [task for task in emix if task in qmix]
-    for place, task in enumerate(tasks):
-        value, _, high = difference(100 * emix[task].scores, 100 * qmix[task].scores)
-        axes.plot(place, published.gain("emix", "qmix", [task]), **THEIRS)
-        axes.errorbar(place, value, yerr=high - value, fmt="o", color=colour_of(0))
-    axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
-    axes.set_xticks(range(len(tasks)), tasks, rotation=35, ha="right", rotation_mode="anchor", size=8)
-    axes.set_title("EMIX's lead over QMIX on each map (percentage points)")

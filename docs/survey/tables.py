@@ -3,25 +3,36 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from docs.blocks import fill_blocks
 from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rule import ERROR
-from emix.paper import published
+from emix.paper import health, published
+from emix.paper.pages.influence import NOISE, TERM, WHOLE
+from emix.paper.variants import READINGS, printed_as
 from emix.reporting.provenance import cpu_times
 from emix.reporting.report import Report, open_report
-from emix.results.groups import Group, by_task, unmodified
-from emix.results.names import is_grid_task, label_of
-from emix.wording import number, span
+from emix.results.groups import Group, by_task, scored, unmodified
+from emix.results.names import WIN_RATE, label_of
+from emix.results.run import Run, split
+from emix.wording import listed, number, p_value, span
 
 ROOT = Path(__file__).parents[2]
 SURVEY = ROOT / "published" / "survey"
 PAGES = ROOT / "README.md", ROOT / "docs" / "findings.md", SURVEY / "README.md"
-LABELS = {name: label_of(name) for name in published.ALGORITHMS}
 CONCLUSIONS = {
     "ahead": "EMIX wins more often than QMIX",
     "behind": "EMIX wins less often than QMIX",
     "below_margin": "We find no lead of EMIX over QMIX, and can rule out one as large as the paper's",
-    "undecided": "We find no lead of EMIX over QMIX, but cannot rule out one as large as the paper's",
+    "undecided": "Whether EMIX wins more often than QMIX is undecided",
+}
+CONDITION_NAMES = {
+    "random_actions": "Random actions",
+    "noisy_observations": "Noisy observations",
+    "messy": "MessySMAC",
+    "frozen_ally": "A frozen ally",
+    "other_enemies": "Other enemies",
 }
 
 
@@ -33,82 +44,180 @@ def filled(page: str, report: Report) -> str:
     return fill_blocks(page, lambda name: TABLES[name](report))
 
 
+def battles(report: Report) -> list[Group]:
+    """Return the scored groups on maps, under the protocol of the main question."""
+    source = report.answers[0].source
+    return [g for g in scored(report.groups) if g.scope.label == source and g.metric == WIN_RATE]
+
+
 def simulator_version(report: Report) -> str:
-    (version,) = {group.env_version for group in report.groups if group.task in published.MAPS}
+    (version,) = {group.env_version for group in battles(report) if group.task in published.MAPS}
     return version
 
 
 def answer(report: Report) -> str:
-    found = _against_qmix(report)
+    main = report.answers[0]
     return (
-        f"**{CONCLUSIONS[found.answer]}.** On the paper's {len(found.tasks)} maps, with "
-        f"{span(n for sides in found.seeds for n in sides)} seeds each, EMIX's win rate differs from QMIX's "
-        f"by {_signed(found.lead)} percentage points ({INTERVAL_NAME} {_ends(found)}). That is in our "
-        f"simulator, version `{simulator_version(report)}`. The authors report a lead of {_in_paper(found)} "
+        f"**{CONCLUSIONS[main.answer]}.** On the paper's {len(main.tasks)} maps, with "
+        f"{span(n for sides in main.seeds for n in sides)} seeds each, EMIX's win rate differs from QMIX's "
+        f"by {_signed(main.lead)} percentage points ({INTERVAL_NAME} {_ends(main)}). That is in our "
+        f"simulator, version `{simulator_version(report)}`. The authors report a lead of {_in_paper(main)} "
         "on StarCraft II."
     )
 
 
+def leaderboard(report: Report) -> str:
+    def in_paper(algorithm: str) -> str:
+        if (name := printed_as(algorithm)) not in published.ALGORITHMS:
+            return "–"
+        return number(np.mean([row[name][0] for row in published.SUCCESS.values()]))
+
+    def seeds(algorithm: str) -> str:
+        groups = (g for g in battles(report) if g.algorithm == algorithm and g.task in published.MAPS)
+        return span(len(group.runs) for group in groups)
+
+    rows = [
+        [label_of(name), number(100 * place.mean), place.ranks, seeds(name), in_paper(name)]
+        for place in report.rankings[0].places
+        for name in [place.algorithm]
+    ]
+    return _markdown(["Algorithm", "Battles won (%)", "Possible ranks", "Seeds", "In the paper (%)"], rows)
+
+
 def extent(report: Report) -> str:
-    hours = [seconds / 3600 for seconds in cpu_times(report.results.runs)]
+    hours, planned = [seconds / 3600 for seconds in cpu_times(report.results.runs)], len(report.results.runs)
+    runs = f"{len(hours):,}" + f" of its {planned:,}" * (len(hours) < planned)
     return (
-        f"The survey has {len(hours):,} runs, which took {sum(hours):.0f} CPU-hours. All were played in our "
+        f"The survey has {runs} runs, which took {sum(hours):.0f} CPU-hours. All were played in our "
         f"simulator (version `{simulator_version(report)}`), and none on StarCraft II."
     )
 
 
 def leads(report: Report) -> str:
-    def row(found: Answer) -> list[str]:
-        verdict = found.answer.replace("_", " ")
-        if found.answer == "undecided" and found.p is not None and found.p <= ERROR:
-            verdict += f", but EMIX usually scores {'higher' if (found.improvement or 0) > 0.5 else 'lower'}"
-        seeds = span(theirs for _, theirs in found.seeds)
-        return [LABELS[found.against], seeds, _in_paper(found), _signed(found.lead), _ends(found), verdict]
-
-    header = ["Rival", "Rival's seeds", "Paper's lead", "Our lead", INTERVAL_NAME, "Answer"]
-    return _markdown(header, map(row, report.answers))
+    rows = [
+        [
+            f"{label_of(found.algorithm)} over {label_of(found.against)}",
+            _in_paper(found),
+            _signed(found.lead),
+            _ends(found),
+            found.answer.replace("_", " "),
+            _by_ranks(found),
+        ]
+        for found in sorted(_about_the_paper(report), key=lambda found: found.against != "qmix")
+    ]
+    return _markdown(["Lead of", "In the paper", "Here", INTERVAL_NAME, "Answer", "Its runs' scores"], rows)
 
 
 def faithful(report: Report) -> str:
     tasks = [task for task in published.MAPS if report.results.fidelity.standing(task) == "meets"]
-    found = report.results.ask("emix", "qmix", tasks)
+    readings = [each.algorithm for each in _about_the_paper(report) if each.against == "qmix"]
+    answers = (report.results.ask(reading, "qmix", tasks) for reading in readings)
+    found = [f"{_signed(each.lead)} for {label_of(each.algorithm)} ({_ends(each)})" for each in answers]
     return (
         f"On {len(tasks)} of these maps, policies trained on StarCraft II win about as often in "
-        f"`{simulator_version(report)}` as in the game. There the lead over QMIX is {_signed(found.lead)} "
-        f"({_ends(found)})."
+        f"`{simulator_version(report)}` as in the game. There the lead over QMIX is {listed(found)}. "
+        f"The paper's is {_signed(published.gain('emix', 'qmix', tasks))}."
     )
+
+
+def surprise_term(report: Report) -> str:
+    """Runs are set apart by what became of their surprise network, since the term's size follows from it."""
+
+    def state(run: Run) -> str:
+        return health.health_of(run) if health.VALUE in run.curves else "untrained"
+
+    def median(runs: Iterable[Run], metric: str) -> str:
+        distance = 100 * np.median(np.concatenate([run.curves[metric].values for run in runs]))
+        return np.format_float_positional(distance, 2, fractional=False, trim="-")
+
+    groups = [group for group in battles(report) if group.task in published.MAPS]
+    qmix, rows = unmodified(groups, "qmix"), []
+    for reading in READINGS:
+        runs = [
+            (run, 100 * (score - qmix[task].scores.mean()))
+            for task, group in unmodified(groups, reading).items()
+            for run, score in zip(group.runs, group.scores, strict=True)
+            if run.status == "finished"
+        ]
+        for name, alike in sorted(split(runs, lambda each: state(each[0])).items()):
+            own, gains = zip(*alike, strict=True)
+            distances = [median(own, metric) for metric in (TERM, WHOLE, NOISE)]
+            rows.append([label_of(reading), name, str(len(own)), *distances, _signed(np.mean(gains))])
+    header = ["Reading", "Surprise network", "Runs", "Surprise term", "Whole update", "Another batch", "Lead"]
+    return _markdown(header, rows)
+
+
+def robustness(report: Report) -> str:
+    ((_, judgements),) = report.results.judgements
+    labels = list(dict.fromkeys(each.claim.condition for each in judgements if each.claim.condition))
+    names, means = [*READINGS, "smirl_qmix", "qmix"], []
+    for label in (None, *labels):
+        places = report.results.ranking(names, published.MAPS, condition=label).places
+        means.append({place.algorithm: number(100 * place.mean) for place in places})
+    header = ["Algorithm", "Undisturbed", *(CONDITION_NAMES[label.partition("=")[0]] for label in labels)]
+    return _markdown(header, ([label_of(name), *(column[name] for column in means)] for name in names))
 
 
 def verdicts(report: Report) -> str:
     ((_, judgements),) = report.results.judgements
-    lines = [
-        f"- **{verdict.capitalize()}:** “{each.claim.statement}”"
-        + ", in our version of predator-prey" * bool(each.claim.stand_in)
-        for verdict in ("supported", "true of the baseline too", "contradicted")
-        for each in judgements
-        if each.verdict == verdict
+    alike = split(judgements, lambda each: (each.verdict, each.claim.statement))
+    rows = [
+        [
+            verdict.capitalize(),
+            f"“{statement}”" + ", in our version of predator-prey" * bool(own[0].claim.stand_in),
+            ", ".join(label_of(each.reading) for each in own),
+        ]
+        for wanted in ("supported", "true of the baseline too", "contradicted")
+        for (verdict, statement), own in alike.items()
+        if verdict == wanted
     ]
-    tested = [each.verdict for each in judgements if each.evidence]
-    summary = f"The runs test {len(tested)} claims, and leave {tested.count('inconclusive')} inconclusive."
-    return "\n".join([f"{summary} They decide these:", "", *lines])
+    tested = [each for each in judgements if each.evidence]
+    judged, claims = (len({each.claim.statement for each in own}) for own in (tested, judgements))
+    inconclusive = sum(each.verdict == "inconclusive" for each in tested)
+    return (
+        f"The runs test {judged} of the {claims} claims that we list. Judging each reading apart gives "
+        f"{len(tested)} verdicts, of which {inconclusive} are inconclusive. These are the others:\n\n"
+    ) + _markdown(["Verdict", "Claim", "For"], rows)
 
 
 def maps(report: Report) -> str:
-    def cell(group: Group) -> str:
+    def cell(group: Group | None) -> str:
+        if not group:
+            return "–"
         theirs = published.SUCCESS.get(group.task, {}).get(group.base)
         return f"{100 * group.scores.mean():.0f}" + (f" ({theirs[0]:.0f})" if theirs else "")
 
-    tasks = by_task(group for group in report.groups if not is_grid_task(group.task))
+    groups = battles(report)
+    columns = {name: own for name in (*READINGS, *published.ALGORITHMS) if (own := unmodified(groups, name))}
+    tasks = by_task(group for own in columns.values() for group in own.values())
     rows = [
-        [task, span(group.steps for group in groups), *(cell(unmodified(groups, a)[task]) for a in LABELS)]
-        for task, groups in sorted(tasks.items(), key=lambda item: item[0] not in published.MAPS)
+        [task, span(group.steps for group in ran), *(cell(own.get(task)) for own in columns.values())]
+        for task, ran in sorted(tasks.items(), key=lambda item: item[0] not in published.MAPS)
     ]
-    return _markdown(["Map", "Steps", *LABELS.values()], rows)
+    return _markdown(["Map", "Steps", *map(label_of, columns)], rows)
 
 
-def _against_qmix(report: Report) -> Answer:
-    (found,) = (each for each in report.answers if each.against == "qmix")
-    return found
+def shortfalls(report: Report) -> str:
+    def row(name: str) -> list[str]:
+        groups = [unmodified(battles(report), name)[task] for task in published.MAPS]
+        gaps = {g.task: max(0, published.SUCCESS[g.task][name][0] - 100 * g.scores.mean()) for g in groups}
+        worst, minutes = max(gaps, key=gaps.__getitem__), sum(g.cpu_seconds or 0 for g in groups) / 60
+        largest = f"{gaps[worst]:.0f} on {worst}" if gaps[worst] else "–"
+        return [label_of(name), number(np.mean([*gaps.values()])), largest, f"{minutes:.0f}"]
+
+    header = ["Algorithm", "Mean shortfall", "Largest shortfall", "CPU-minutes for one seed"]
+    return _markdown(header, map(row, published.ALGORITHMS))
+
+
+def _about_the_paper(report: Report) -> list[Answer]:
+    source = report.answers[0].source
+    return [each for each in report.answers if each.algorithm in READINGS and each.source == source]
+
+
+def _by_ranks(found: Answer) -> str:
+    assert found.p is not None and found.improvement is not None
+    usually = "usually higher" if found.improvement > 0.5 else "usually lower"
+    return f"{usually if found.p <= ERROR else 'not shown to differ'} (p = {p_value(found.p)})"
 
 
 def _in_paper(found: Answer) -> str:
@@ -128,5 +237,9 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 TABLES: dict[str, Callable[[Report], str]] = {
-    table.__name__: table for table in (answer, extent, leads, faithful, verdicts, maps)
+    table.__name__: table
+    for table in (
+        *(answer, leaderboard, extent, leads, faithful, surprise_term, robustness, verdicts),
+        *(maps, shortfalls),
+    )
 }

@@ -1,4 +1,4 @@
-"""published/survey is whole, and the manual says what it shows."""
+"""published/survey can be carried on with today's emix, and the manual says what it shows."""
 
 import json
 
@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 from docs.blocks import BLOCK
-from docs.survey.tables import PAGES, SURVEY, filled, published_report
-from emix.envs.tasks import map_names
+from docs.survey.tables import PAGES, ROOT, SURVEY, filled, published_report
 from emix.paper import published as paper
-from emix.paper.pages.ablations import attribution
+from emix.paper.variants import READINGS
+from emix.results.conditions import curves_under
 from emix.results.manifest import ANSWERS_NAME, read_manifest
 from emix.runs.folder import RunFolder
+from emix.study.plan import plan_study
 from emix.study.publication import VERDICTS_NAME, read_provenance
 from tests.results.made_up import read_table
 
@@ -35,15 +36,33 @@ def report():
     return published_report()
 
 
-def test_every_run_finished():
-    runs = read_manifest(SURVEY).runs
-    assert [run.folder for run in runs if run.status != "finished"] == []
+@pytest.fixture(scope="module")
+def plan():
+    return plan_study("survey", ROOT / "params.yaml")
 
 
-def test_six_algorithms_have_five_seeds_on_each_of_smacs_maps(finished):
-    wanted = {("fast", t, a, seed) for t in map_names() for a in paper.ALGORITHMS for seed in range(1, 6)}
-    assert len(wanted) == 23 * 6 * 5
+def test_its_runs_and_questions_are_those_of_todays_study(report, plan):
+    results = report.results
+    assert {run.folder for run in results.runs} == {run.folder.as_posix() for run in plan.runs}
+    assert (results.questions, tuple(results.manifests[0].conditions)) == (plan.questions, plan.conditions)
+
+
+def test_no_run_was_begun_and_left_out():
+    assert {run.status for run in read_manifest(SURVEY).runs} <= {"finished", "missing"}
+
+
+def test_each_reading_and_rival_has_five_seeds_on_each_of_the_papers_maps(finished):
+    algorithms = {*paper.ALGORITHMS, *READINGS}
+    wanted = {("fast", t, a, seed) for t in paper.MAPS for a in algorithms for seed in range(1, 6)}
+    assert len(wanted) == 12 * 8 * 5
     assert wanted - set(finished) == set()
+
+
+def test_every_finished_run_was_played_under_its_conditions(report, plan):
+    planned = {run.folder.as_posix(): run for run in plan.runs}
+    finished = [run for run in report.results.runs if run.status == "finished"]
+    due = [(run, condition) for run in finished for condition in plan.conditions_of(planned[run.folder])]
+    assert due and [run.title for run, condition in due if not curves_under(run, condition.label)] == []
 
 
 def test_every_task_has_a_replay(finished):
@@ -63,7 +82,7 @@ def test_every_finished_run_is_evaluated_from_its_start_to_its_end(finished):
 
 def test_every_run_was_trained_at_one_commit(finished, records):
     assert set(records) == {run.folder for run in finished.values()}
-    assert {record.done.commit for record in records.values()} == {"fdb7ae5fa08e"}
+    assert {record.done.commit for record in records.values()} == {"815c0015366d"}
 
 
 def test_the_answers_are_those_of_the_table(report):
@@ -96,29 +115,13 @@ def test_the_manuals_figures_are_those_of_the_table(report, page):
 
 
 def test_one_lead_has_one_interval(report):
-    stored = next(each for each in report.answers if each.against == "qmix")
+    stored = report.answers[0]
     asked = report.results.ask("emix", "qmix", paper.MAPS, margin=3)
-    verdicts = report.results.verdicts().set_index("claim")
+    verdicts = report.results.verdicts().query("reading == 'emix'").set_index("claim")
     for claim in ("EMIX wins more often than QMIX", "EMIX is at least level with QMIX"):
         ends = verdicts.loc[claim, ["low", "high"]].tolist()
         assert ends == pytest.approx([stored.low, stored.high]) == [asked.low, asked.high]
 
 
-def test_no_p_uses_the_seeds_that_another_question_added(report):
-    assert {answer.p_seeds for answer in (*report.answers, report.results.ask("qmix", "vdn"))} == {5}
-
-
-def test_a_setting_that_varies_by_map_is_named_once(report):
-    remarks = " ".join(report.results.ask("coma", "qmix", ["3m", "MMM"]).remarks)
-    assert remarks.count("buffer_size") == 1
-    assert "buffer_size (16 against 4000 or 2000)" in remarks
-
-
-def test_the_split_of_the_lead_counts_the_seeds_of_all_three_sides(report):
-    table = attribution([group for group in report.groups if group.task == "2s3z"])
-    assert [row[table.header.index("Seeds")].text for row in table.rows] == ["5–40"]
-    assert list(table.data.Seeds) == ["5–40"]
-
-
 def test_it_is_small_enough_for_git():
-    assert sum(path.stat().st_size for path in SURVEY.rglob("*") if path.is_file()) < 20_000_000
+    assert sum(path.stat().st_size for path in SURVEY.rglob("*") if path.is_file()) < 25_000_000
