@@ -150,12 +150,14 @@ def surprise_term(report: Report) -> str:
 def robustness(report: Report) -> str:
     ((_, judgements),) = report.results.judgements
     labels = list(dict.fromkeys(each.claim.condition for each in judgements if each.claim.condition))
-    names, means = [*READINGS, "smirl_qmix", "qmix"], []
-    for label in (None, *labels):
-        places = report.results.ranking(names, published.MAPS, condition=label).places
-        means.append({place.algorithm: number(100 * place.mean) for place in places})
+    names = [*READINGS, "smirl_qmix", "qmix"]
+    rankings = [report.results.ranking(names, published.MAPS, condition=label) for label in labels]
+    means = [{place.algorithm: place.mean for place in ranking.places} for ranking in rankings]
+    # Of the final policy too, where a run's usual score averages its last evaluations.
+    undisturbed = {name: means[0][name] + rankings[0].drops[name] for name in names}
+    rows = ([label_of(name), *(number(100 * own[name]) for own in (undisturbed, *means))] for name in names)
     header = ["Algorithm", "Undisturbed", *(CONDITION_NAMES[label.partition("=")[0]] for label in labels)]
-    return _markdown(header, ([label_of(name), *(column[name] for column in means)] for name in names))
+    return _markdown(header, rows)
 
 
 def verdicts(report: Report) -> str:
