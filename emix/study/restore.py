@@ -43,7 +43,6 @@ def restore(plan: Plan, publication: Path) -> tuple[Counter[str], str]:
             if name in records and state_of(run.folder).done == records[name].done:
                 copy_evaluations(published, conditions, run.folder)
             continue
-        RunFolder(run.folder).failure_file.unlink(missing_ok=True)  # of a job that was refused
         with new_folder(run.folder) as scratch:
             folder = RunFolder(scratch)
             write_record(folder.config_file, run.config)
@@ -51,17 +50,18 @@ def restore(plan: Plan, publication: Path) -> tuple[Counter[str], str]:
             folder.write_metrics(without_conditions(published).rows())
             if published.status == "diverged":
                 write_record(folder.failure_file, Failure(status="diverged", reason=published.reason))
-                continue
-            if name not in records:
-                raise EmixError(f"{publication / PROVENANCE_NAME} has no record of {name}.")
-            try:
-                folder.whole_metrics(run.as_run().settings["steps"])
-            except EmixError:
-                raise EmixError(f"{published.origin} does not hold the whole of {run.title}.") from None
-            write_record(folder.done_file, done := records[name].done)
-            copy_evaluations(published, conditions, folder.path)
-            if done.weights_sha256 in weights:
-                shutil.copyfile(weights[done.weights_sha256], folder.weights_file)
+            else:
+                if name not in records:
+                    raise EmixError(f"{publication / PROVENANCE_NAME} has no record of {name}.")
+                try:
+                    folder.whole_metrics(run.as_run().settings["steps"])
+                except EmixError:
+                    raise EmixError(f"{published.origin} does not hold the whole of {run.title}.") from None
+                write_record(folder.done_file, done := records[name].done)
+                copy_evaluations(published, conditions, folder.path)
+                if done.weights_sha256 in weights:
+                    shutil.copyfile(weights[done.weights_sha256], folder.weights_file)
+            RunFolder(run.folder).failure_file.unlink(missing_ok=True)  # of a job that was refused
     return counts, _first_mismatch(plan, ended)
 
 
