@@ -1,4 +1,4 @@
-"""The README's figure: each reading's lead over QMIX on each map."""
+"""The figure of Findings: each reading's lead over QMIX on each map."""
 
 import matplotlib
 from matplotlib.figure import Figure

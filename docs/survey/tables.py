@@ -7,13 +7,14 @@ import numpy as np
 
 from docs.blocks import fill_blocks
 from emix.compare.answers import INTERVAL_NAME, Answer
+from emix.compare.rankings import Place
 from emix.compare.rule import ERROR
 from emix.paper import health, published
 from emix.paper.pages.influence import NOISE, TERM, WHOLE
 from emix.paper.variants import READINGS, printed_as
 from emix.reporting.provenance import cpu_times
 from emix.reporting.report import Report, open_report
-from emix.results.groups import Group, by_task, scored, unmodified
+from emix.results.groups import Group, by_algorithm, by_task, scored, unmodified
 from emix.results.names import WIN_RATE, label_of
 from emix.results.run import Run, split
 from emix.wording import listed, number, p_value, span
@@ -50,8 +51,12 @@ def battles(report: Report) -> list[Group]:
     return [g for g in scored(report.groups) if g.scope.label == source and g.metric == WIN_RATE]
 
 
+def on_the_papers_maps(report: Report) -> list[Group]:
+    return [group for group in battles(report) if group.task in published.MAPS]
+
+
 def simulator_version(report: Report) -> str:
-    (version,) = {group.env_version for group in battles(report) if group.task in published.MAPS}
+    (version,) = {group.env_version for group in on_the_papers_maps(report)}
     return version
 
 
@@ -72,15 +77,12 @@ def leaderboard(report: Report) -> str:
             return "–"
         return number(np.mean([row[name][0] for row in published.SUCCESS.values()]))
 
-    def seeds(algorithm: str) -> str:
-        groups = (g for g in battles(report) if g.algorithm == algorithm and g.task in published.MAPS)
-        return span(len(group.runs) for group in groups)
+    def row(place: Place) -> list[str]:
+        name, seeds = place.algorithm, span(len(group.runs) for group in groups[place.algorithm])
+        return [label_of(name), number(100 * place.mean), place.ranks, seeds, in_paper(name)]
 
-    rows = [
-        [label_of(name), number(100 * place.mean), place.ranks, seeds(name), in_paper(name)]
-        for place in report.rankings[0].places
-        for name in [place.algorithm]
-    ]
+    groups = by_algorithm(on_the_papers_maps(report))
+    rows = map(row, report.rankings[0].places)
     return _markdown(["Algorithm", "Battles won (%)", "Possible ranks", "Seeds", "In the paper (%)"], rows)
 
 
@@ -130,7 +132,7 @@ def surprise_term(report: Report) -> str:
         distance = 100 * np.median(np.concatenate([run.curves[metric].values for run in runs]))
         return np.format_float_positional(distance, 2, fractional=False, trim="-")
 
-    groups = [group for group in battles(report) if group.task in published.MAPS]
+    groups = on_the_papers_maps(report)
     qmix, rows = unmodified(groups, "qmix"), []
     for reading in READINGS:
         runs = [
@@ -201,7 +203,7 @@ def maps(report: Report) -> str:
 
 def shortfalls(report: Report) -> str:
     def row(name: str) -> list[str]:
-        groups = [unmodified(battles(report), name)[task] for task in published.MAPS]
+        groups = unmodified(on_the_papers_maps(report), name).values()
         gaps = {g.task: max(0, published.SUCCESS[g.task][name][0] - 100 * g.scores.mean()) for g in groups}
         worst, minutes = max(gaps, key=gaps.__getitem__), sum(g.cpu_seconds or 0 for g in groups) / 60
         largest = f"{gaps[worst]:.0f} on {worst}" if gaps[worst] else "–"
@@ -241,7 +243,15 @@ def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 TABLES: dict[str, Callable[[Report], str]] = {
     table.__name__: table
     for table in (
-        *(answer, leaderboard, extent, leads, faithful, surprise_term, robustness, verdicts),
-        *(maps, shortfalls),
+        answer,
+        leaderboard,
+        extent,
+        leads,
+        faithful,
+        surprise_term,
+        robustness,
+        verdicts,
+        maps,
+        shortfalls,
     )
 }
