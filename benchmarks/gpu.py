@@ -19,8 +19,10 @@ from emix.training.process import reproducible_arithmetic, require_device
 
 TASKS = ("3m", "10m_vs_11m", "27m_vs_30m")
 CASES = (
-    *(("fast", algorithm) for algorithm in ("qmix", "emix", "coma", "mappo")),
-    *(("paper", algorithm) for algorithm in ("qmix", "emix", "coma", "qplex")),
+    *(("fast", algorithm, "rnn") for algorithm in ("qmix", "emix", "coma", "mappo")),
+    *(("paper", algorithm, "rnn") for algorithm in ("qmix", "emix", "coma", "qplex")),
+    ("fast", "qmix", "entity"),
+    ("paper", "qmix", "entity"),
 )
 REPEATS = 3
 TURN_SECONDS = 1.0
@@ -34,9 +36,9 @@ def milliseconds_a_step(trainer: Trainer) -> float:
     return 1e3 * (time.perf_counter() - start) / (trainer.history.step - first_step)
 
 
-def compare(algorithm: str, task: str, protocol: str) -> str:
+def compare(algorithm: str, task: str, protocol: str, agent: str) -> str:
     sides = [
-        learning_trainer(algorithm, task, protocol, device=device, **RANDOM_PLAY)
+        learning_trainer(algorithm, task, protocol, device=device, agent=agent, **RANDOM_PLAY)
         for device in ("cpu", "cuda")
     ]
     turns = [[milliseconds_a_step(side) for side in sides] for _ in range(REPEATS)]
@@ -53,8 +55,9 @@ def main(*tasks: str) -> None:
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
     with reproducible_arithmetic():
         for task in tasks or TASKS:
-            for protocol, algorithm in CASES:
-                print(f"{task}, {protocol}, {algorithm}: {compare(algorithm, task, protocol)}", flush=True)
+            for protocol, algorithm, agent in CASES:
+                times = compare(algorithm, task, protocol, agent)
+                print(f"{task}, {protocol}, {algorithm}, {agent} agent: {times}", flush=True)
 
 
 if __name__ == "__main__":

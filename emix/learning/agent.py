@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from emix.envs.protocol import EnvSpec
 from emix.learning.episodes import Batch, one_hot
@@ -23,6 +22,7 @@ class Agent(AgentNetwork):
         hidden = settings.rnn_hidden_dim
         super().__init__(spec, hidden)
         self.compiled = settings.uses_kernels and hidden % LANES == 0
+        self.acts_compiled = settings.acts_in_kernels and hidden % LANES == 0
         self.holds_dead_agents = settings.hold_dead_agents
         self.fc1 = nn.Linear(spec.obs_size + spec.n_actions + spec.n_agents, hidden)
         self.rnn = nn.GRU(hidden, hidden)
@@ -54,9 +54,10 @@ class Agent(AgentNetwork):
     def _plain_hidden(self, batch: Batch) -> Tensor:
         slots, computed = batch.slots_per_episode, self._computed(batch)
         features = self.encode(batch.obs, batch.previous_actions_onehot)
-        padded = pad_sequence(list(features.split(slots.tolist())))  # [longest, episodes, N, hidden]
-        hidden = self.rnn(padded.flatten(1, 2))[0].view_as(padded)
         episode, agents = (batch.time == 0).cumsum(0) - 1, torch.arange(self.spec.n_agents)
+        padded = features.new_zeros(slots.max(), len(slots), *features.shape[1:])
+        padded[batch.time, episode] = features
+        hidden = self.rnn(padded.flatten(1, 2))[0].view_as(padded)
         time = batch.time[:, None].minimum(torch.from_numpy(computed).to(episode.device)[episode] - 1)
         return hidden[time, episode[:, None], agents]
 
@@ -70,6 +71,6 @@ class Agent(AgentNetwork):
         return self.fc2(hidden), hidden
 
     def actor(self, episodes: int) -> Actor:
-        if self.compiled:
-            return CompiledActor(self.spec, parameters_of(self), episodes)
+        if self.acts_compiled:
+            return CompiledActor(self.spec, [p.cpu() for p in parameters_of(self)], episodes)
         return super().actor(episodes)

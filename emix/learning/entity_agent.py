@@ -62,6 +62,7 @@ class EntityAgent(RecurrentNetwork):
         entries = self.own_entries.numpy(), self.healer_entries.numpy()
         self.arrays = blocks, *entries, self.id_codes.numpy(), moves, spec.n_actions  # for the kernels
         self.compiled = settings.uses_kernels and self.hidden_size % LANES == 0
+        self.acts_compiled = settings.acts_in_kernels and self.hidden_size % LANES == 0
 
     @property
     def reads(self) -> str:
@@ -103,10 +104,11 @@ class EntityAgent(RecurrentNetwork):
         return torch.cat([moves, offset + (context * query[:, None]).sum(2) / WIDTH**0.5], 1)
 
     def actor(self, episodes: int) -> Actor:
-        if not self.compiled or type(self) is not EntityAgent:  # a subclass may have other stages
+        if not self.acts_compiled or type(self) is not EntityAgent:  # a subclass may have other stages
             return super().actor(episodes)
-        layers = self._layers(self.fc, self.head)
-        return CompiledEntityActor(self.arrays, layers, parameters_of(self.rnn), self.spec.n_agents, episodes)
+        layers = [p.cpu() for p in self._layers(self.fc, self.head)]
+        rnn = [p.cpu() for p in parameters_of(self.rnn)]
+        return CompiledEntityActor(self.arrays, layers, rnn, self.spec.n_agents, episodes)
 
     def _layers(self, *others: nn.Linear) -> list[Tensor]:
         return [tensor for layer in (self.enemy, self.ally, *others) for tensor in parameters_of(layer)]

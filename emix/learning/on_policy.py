@@ -58,9 +58,10 @@ class Recording:
     ) -> None:
         """`now` holds the observations, the state, the available actions and the previous actions."""
         arrays = *now[:3], actions, self.onehots[now[3]], outputs
-        given = [torch.from_numpy(array.copy()).to(hidden.device) for array in arrays]
+        tensors = *(torch.from_numpy(array.copy()) for array in arrays), hidden
+        given = [tensor.to(self.learner.settings.device) for tensor in tensors]
         obs, earlier = given[0], self.slots[-1] if self.slots else {}
-        kept = self.learner.record(Step._make([*given, hidden, earlier]))
+        kept = self.learner.record(Step._make([*given, earlier]))
         if self.slots and kept.keys() != earlier.keys():
             raise EmixError(f"record returned {list(earlier)} for one slot and {list(kept)} for the next.")
         for name, value in kept.items():

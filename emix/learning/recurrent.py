@@ -44,11 +44,32 @@ def unroll(cell: nn.Module, features: Tensor, hidden: Tensor, counts: np.ndarray
         require_shape("The GRU's inputs", features, int(counts.sum()), cell.input_size)
         require_shape("The GRU's hidden states", hidden, int(counts[0]), cell.hidden_size)
         return unroll_packed(features, hidden, counts, parameters_of(cell))
+    if type(cell) is GRU and features.is_cuda and len(counts) > 1:
+        return _unroll_in_cudnn(cell, features, hidden, counts)
     states = []
     for now in features.split(counts.tolist()):
         hidden = cell(now, hidden[: len(now)])
         states.append(hidden)
     return torch.cat(states)
+
+
+def _unroll_in_cudnn(cell: GRU, features: Tensor, hidden: Tensor, counts: np.ndarray) -> Tensor:
+    """Make `nn.GRU`'s one call for all steps. cuDNN wants the weights in one block of memory."""
+    weights = parameters_of(cell)
+    block = nn.utils.parameters_to_vector(weights).split([weight.numel() for weight in weights])
+    weights = [part.view_as(weight) for part, weight in zip(block, weights, strict=True)]
+    states, _ = torch.gru(
+        features,
+        torch.tensor(counts),
+        hidden[None],
+        weights,
+        has_biases=True,
+        num_layers=1,
+        dropout=0.0,
+        train=torch.is_grad_enabled(),
+        bidirectional=False,
+    )
+    return states
 
 
 class RecurrentNetwork(AgentNetwork):

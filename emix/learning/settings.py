@@ -61,6 +61,11 @@ class Settings(Record):
     def uses_kernels(self) -> bool:
         return self.compiled and self.device == "cpu"
 
+    @property
+    def acts_in_kernels(self) -> bool:
+        """One step is too little work for a GPU, so a narrow network acts on the CPU wherever it learns."""
+        return self.uses_kernels or (self.compiled and self.rnn_hidden_dim <= 128)
+
     def epsilon(self, step: int) -> float:
         fall = (self.epsilon_start - self.epsilon_finish) * step / self.epsilon_anneal_time
         return max(self.epsilon_finish, self.epsilon_start - fall)

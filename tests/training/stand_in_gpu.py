@@ -19,6 +19,7 @@ MAY_MIX = {
     "grad",
     "view_as",
     "expand_as",
+    "gru",  # whose counts of rows lie on the CPU
 }
 
 

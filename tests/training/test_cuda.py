@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import nullcontext
 
+import numpy as np
 import pytest
 import torch
 
@@ -14,7 +15,7 @@ from emix.runs.folder import RunFolder
 from emix.training.loop import Trainer
 from emix.training.process import reproducible_arithmetic
 from emix.training.run import train
-from tests.learning.support import SPEC, first_gradients, make_learner, random_episodes
+from tests.learning.support import SPEC, acting_along, first_gradients, make_learner, random_episodes
 from tests.training import snapshots
 from tests.training.stand_in_gpu import stand_in_gpu
 from tests.training.support import kill_at_call, start, tiny_config, tiny_run
@@ -57,6 +58,24 @@ def test_an_update_has_the_gradients_of_the_cpus(algorithm, agent, hold):
     for name, gradient in expected.items():
         assert found[name].is_cuda
         assert (found[name].cpu() - gradient).abs().max() <= 1e-4 * gradient.abs().max(), name
+
+
+@pytest.mark.parametrize(("width", "acts_on"), [(128, "cpu"), (144, "cuda")])
+@pytest.mark.parametrize("agent", ["rnn", "entity"])
+def test_an_agent_acts_with_its_latest_weights(agent, width, acts_on):
+    spec = find_task("terran_3_vs_2").spec()
+    learner = make_learner("iql", spec, device="cuda", agent=agent, rnn_hidden_dim=width).cuda()
+    episodes = random_episodes(learner)
+    batch = Batch.of(episodes, "cuda")
+    with reproducible_arithmetic():
+        for _ in range(2):
+            replayed = learner.agent(batch).detach().cpu().split(batch.slots_per_episode.tolist())
+            actor = learner.agent.actor(len(episodes))
+            assert actor.hidden_state().device.type == acts_on
+            for t, active, outputs in acting_along(actor, episodes):
+                for i in np.flatnonzero(active):
+                    np.testing.assert_allclose(outputs[i], replayed[i][t], atol=1e-4)
+            learner.update(batch, 0, 0.3)
 
 
 @too_slow_for_the_stand_in
