@@ -19,19 +19,19 @@ from emix.training.process import reproducible_arithmetic, require_device
 
 TASKS = ("3m", "10m_vs_11m", "27m_vs_30m")
 CASES = (
-    *(("fast", algorithm, "rnn") for algorithm in ("qmix", "emix", "coma", "mappo")),
-    *(("paper", algorithm, "rnn") for algorithm in ("qmix", "emix", "coma", "qplex")),
-    ("fast", "qmix", "entity"),
+    *(("fast", algorithm, "rnn") for algorithm in ("qmix", "coma", "mappo")),
+    *(("paper", algorithm, "rnn") for algorithm in ("qmix", "emix")),
     ("paper", "qmix", "entity"),
 )
 REPEATS = 3
-TURN_SECONDS = 1.0
+TURN_SECONDS = 0.5
 
 
 def milliseconds_a_step(trainer: Trainer) -> float:
     first_step, start = trainer.history.step, time.perf_counter()
-    while time.perf_counter() - start < TURN_SECONDS:
-        trainer.play_and_learn()
+    with reproducible_arithmetic(trainer.settings.device):
+        while time.perf_counter() - start < TURN_SECONDS:
+            trainer.play_and_learn()
     torch.cuda.synchronize()
     return 1e3 * (time.perf_counter() - start) / (trainer.history.step - first_step)
 

@@ -24,17 +24,21 @@ def require_device(device: object) -> None:
 
 
 @contextmanager
-def reproducible_arithmetic() -> Iterator[None]:
+def reproducible_arithmetic(device: str = "cpu") -> Iterator[None]:
     """Use one thread, so that results do not depend on how many cores there are."""
-    threads = torch.get_num_threads()
+    threads, determinism = torch.get_num_threads(), torch.get_deterministic_debug_mode()
     torch.set_num_threads(1)
-    torch.backends.cudnn.allow_tf32 = False
+    if device == "cuda":  # whose threads would add up a gradient in any order
+        torch.set_deterministic_debug_mode(determinism or "warn")
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+        torch.backends.cudnn.allow_tf32 = False
     torch.set_flush_denormal(True)  # decayed gradient moments would otherwise slow every update
     keep_freed_memory()
     try:
         yield
     finally:
         torch.set_flush_denormal(False)
+        torch.set_deterministic_debug_mode(determinism)
         torch.set_num_threads(threads)
 
 

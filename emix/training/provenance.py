@@ -16,7 +16,9 @@ from emix.training.identity import code_digest
 
 def versions(config: RunConfig) -> dict[str, str]:
     """Return all that can change a run's bytes when its configuration is the same."""
-    on_gpu = config.settings["device"] == "cuda"
+    processor = llvmlite.binding.get_host_cpu_name()
+    if config.settings["device"] == "cuda":
+        processor += f" with {torch.cuda.get_device_name()}"
     return {
         "emix": __version__,
         "code": code_digest(config),
@@ -26,7 +28,7 @@ def versions(config: RunConfig) -> dict[str, str]:
         "numba": numba.__version__,
         "blas": torch.__config__.show().partition("BLAS_INFO=")[2].partition(",")[0],
         "platform": f"{platform.system()} {platform.machine()}",
-        "processor": torch.cuda.get_device_name() if on_gpu else llvmlite.binding.get_host_cpu_name(),
+        "processor": processor,
     }
 
 

@@ -60,7 +60,7 @@ def train(
             shutil.rmtree(folder.evaluations, ignore_errors=True)  # of weights that are to be replaced
             for monitor in monitors:
                 stack.callback(monitor.close)
-            stack.enter_context(reproducible_arithmetic())
+            stack.enter_context(reproducible_arithmetic(settings.device))
             run = None
             try:
                 run = ResumableRun(config, folder, env, monitors)

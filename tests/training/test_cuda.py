@@ -18,7 +18,7 @@ from emix.training.run import train
 from tests.learning.support import SPEC, acting_along, first_gradients, make_learner, random_episodes
 from tests.training import snapshots
 from tests.training.stand_in_gpu import stand_in_gpu
-from tests.training.support import kill_at_call, start, tiny_config, tiny_run
+from tests.training.support import kill_at_call, results, start, tiny_config, tiny_run
 
 HAS_GPU = torch.cuda.is_available()
 too_slow_for_the_stand_in = pytest.mark.skipif(not HAS_GPU, reason="this machine has no GPU")
@@ -51,7 +51,7 @@ def test_an_update_has_the_gradients_of_the_cpus(algorithm, agent, hold):
         for device in ("cpu", "cuda")
     )
     episodes = random_episodes(on_cpu)
-    with reproducible_arithmetic():
+    with reproducible_arithmetic("cuda"):
         expected = first_gradients(on_cpu, Batch.of(episodes))
         found = first_gradients(on_gpu.cuda(), Batch.of(episodes, "cuda"))
     assert found.keys() == expected.keys()
@@ -67,7 +67,7 @@ def test_an_agent_acts_with_its_latest_weights(agent, width, acts_on):
     learner = make_learner("iql", spec, device="cuda", agent=agent, rnn_hidden_dim=width).cuda()
     episodes = random_episodes(learner)
     batch = Batch.of(episodes, "cuda")
-    with reproducible_arithmetic():
+    with reproducible_arithmetic("cuda"):
         for _ in range(2):
             replayed = learner.agent(batch).detach().cpu().split(batch.slots_per_episode.tolist())
             actor = learner.agent.actor(len(episodes))
@@ -89,14 +89,22 @@ def test_a_short_run_learns_what_it_does_on_the_cpu(algorithm):
 
 
 @pytest.mark.parametrize("algorithm", [*BUILT_IN, *OWN])
-def test_a_killed_run_resumes_to_its_end(tmp_path, monkeypatch, capsys, algorithm):
-    """Its bytes are not compared, since a GPU need not repeat them."""
-    config, folder = tiny_config(algorithm, device="cuda", **SHORT), RunFolder(tmp_path)
+def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, monkeypatch, capsys, algorithm):
+    config, folder = tiny_config(algorithm, device="cuda", **SHORT), RunFolder(tmp_path / "killed")
     for calls in (3, 2):
         kill_at_call(monkeypatch, Trainer, "advance", calls, config, folder)
-    assert train(config, folder).versions["processor"] == torch.cuda.get_device_name()
+    assert train(config, folder).versions["processor"].endswith(f" with {torch.cuda.get_device_name()}")
     assert capsys.readouterr().err.count("Resuming from step") == 2
-    assert [step for step, metric, _ in folder.metrics() if metric == "test/return"] == [0, 70]
+    assert results(folder) == results(tiny_run(tmp_path / "whole", algorithm, device="cuda", **SHORT))
+
+
+@too_slow_for_the_stand_in
+@pytest.mark.parametrize("agent", ["rnn", "entity"])
+@pytest.mark.parametrize("algorithm", BUILT_IN)
+def test_a_run_repeats(tmp_path, algorithm, agent):
+    changes = {"device": "cuda", "agent": agent, "batch_size": 8}
+    first, second = (tiny_run(tmp_path / name, algorithm, "8m", **changes) for name in "ab")
+    assert results(first) == results(second)
 
 
 @too_slow_for_the_stand_in
