@@ -55,6 +55,14 @@ def test_the_table_has_means_spreads_the_best_in_bold_marks_and_a_row_of_means(t
         assert words in caption
 
 
+@pytest.mark.parametrize("status", ["missing", "failed"])
+def test_only_what_was_begun_has_a_row_or_a_column(tmp_path, capsys, status):
+    write_study(tmp_path, RUNS, [("3m", "iql", 1), ("25m", "qmix", 1)], status=status)
+    _, (header, *rows) = cells(emix.load_results(tmp_path), tmp_path)
+    assert ("IQL" in header) == any(row[0].startswith("25m") for row in rows) == (status == "failed")
+    assert ("no score yet: iql and 25m" in capsys.readouterr().err) == (status == "missing")
+
+
 def test_spreads_and_p_values_are_scipys():
     rng = np.random.default_rng(0)
     scores = {

@@ -158,7 +158,7 @@ def _comparable(groups: list[Group], asked: Mapping[str, list[str]]) -> list[Gro
     for other in others:
         cure = "Choose it with --backend or --protocol, or give only its table."
         remark(f"Another source is left out: {other[0].scope.label}. {cure}")
-    kept = scope
+    kept = scope = _without_untrained(scope)
     if not asked["algorithm"] and scored(usual := [group for group in kept if not group.page]):
         kept = usual
     if not asked["task"] and scored(wins := [group for group in kept if group.metric == WIN_RATE]):
@@ -167,6 +167,17 @@ def _comparable(groups: list[Group], asked: Mapping[str, list[str]]) -> list[Gro
         if left := [name for name in sort(scope) if name not in sort(kept)]:
             remark(f"Left out, unless named with --{kind}: {listed(left)}.")
     return kept
+
+
+def _without_untrained(groups: list[Group]) -> list[Group]:
+    """Drop the rows and columns that a study has not come to. Those whose runs failed stay, as gaps."""
+    begun = [g for g in groups if g.runs or any(run.status != "missing" for run in g.unscored)]
+    algorithms, tasks = by_algorithm(begun), by_task(begun)
+    waiting = [g.algorithm for g in groups if g.algorithm not in algorithms]
+    waiting += [g.task for g in groups if g.task not in tasks]
+    if waiting:
+        remark(f"Left out, having no score yet: {listed(waiting)}.")
+    return [group for group in groups if group.algorithm in algorithms and group.task in tasks]
 
 
 def _renamed(
