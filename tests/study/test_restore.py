@@ -217,12 +217,15 @@ def test_a_folder_that_is_no_publication_is_refused(emix_command, study):
     assert "is not a published study" in emix_command("restore", "published")[1]
 
 
-def test_a_table_that_is_cut_short_leaves_no_run(study):
+def test_a_table_that_is_cut_short_changes_no_file(study):
+    for run in study.runs:
+        write_record(RunFolder(run.folder).failure_file, Failure(reason="its job was refused"))
+    before = files_in("results")
     table = read_table(OUT / "results.csv.gz")
     write_table(table[table.step < 600], OUT / "results.csv.gz")
     with pytest.raises(EmixError, match=r"results\.csv\.gz does not hold the whole of vdn"):
         restore(study, OUT)
-    assert not files_in("results")
+    assert files_in("results") == before
 
 
 def test_a_spoilt_publication_is_restored_or_refused_with_a_message(origin, study):
