@@ -26,9 +26,10 @@ def main(roots: list[str]) -> None:
     for kind, seconds in zip(SECONDS_PER_UNIT, fitted, strict=True):
         print(f'    "{kind}": {seconds:.2g},')
     for name, constants in (("in use", list(SECONDS_PER_UNIT.values())), ("fitted", fitted)):
-        low, median, high = np.percentile(units @ constants, [0, 50, 100])
+        least, low, median, high, most = np.percentile(units @ constants, [0, 5, 50, 95, 100])
         print(
-            f"{name}: estimate / measured is {median:.2f}, from {low:.2f} to {high:.2f} over {len(runs)} runs"
+            f"{name}: estimate / measured is {median:.2f} over {len(runs)} runs, "
+            f"{low:.2f} to {high:.2f} for nine in ten, and {least:.2f} to {most:.2f} for all"
         )
 
 

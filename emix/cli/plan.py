@@ -16,9 +16,9 @@ def command(
 ) -> None:
     """Check a study, and print its runs, CPU-hours, peak memory and disk.
 
-    Times are for one core of an AMD EPYC (Zen 4). For nine in ten of the simulator runs that they were fitted
-    to, the estimate is 0.7 to 1.3 times the measured time, and the worst is 0.3. Your own algorithm is taken
-    to cost what QMIX does, or MAPPO if it is on-policy. The figures for StarCraft II are guesses.
+    Times are for one core of an Intel Xeon (Ice Lake). For nine in ten of the simulator runs that they were
+    fitted to, the estimate is 0.6 to 1.3 times the measured time, and the worst is 0.4. Your own algorithm is
+    taken to cost what QMIX does, or MAPPO if it is on-policy. The figures for StarCraft II are guesses.
 
     Memory is an upper bound, for a buffer full of episodes that reach the time limit.
     """

@@ -1,7 +1,8 @@
 """Estimate what a run costs, by counting each kind of work from its settings and its task's sizes.
 
-The prices were fitted to 186 simulator runs of 12 algorithms on 32 tasks, nine of them under `paper`, on one
-core of an AMD EPYC (Zen 4). `emix plan --help` says how well they fit. To refit them to your own machine:
+The prices were fitted to 661 simulator runs on one core of an Intel Xeon (Ice Lake): 634 of the survey, and
+27 short ones of other algorithms, settings and maps. PPO's rest on the short ones alone. `emix plan --help`
+says how well they fit. To refit them to your own machine:
 
     python benchmarks/fit_costs.py results/runs
 """
@@ -18,16 +19,16 @@ from emix.training.memory import PROCESS_BYTES, memory_needed
 START_SECONDS = 3.0
 # CPU seconds for one unit of each kind of work, as benchmarks/fit_costs.py fitted them
 SECONDS_PER_UNIT = {
-    "agent_steps": 7.4e-06,
-    "unit_pairs": 4e-08,
-    "updates": 0.0037,
-    "critic_steps": 0.0011,
-    "agent_products": 4.6e-11,
-    "mixer_products": 3.2e-10,
-    "surprise_products": 8.9e-10,
-    "critic_products": 3.1e-10,
-    "recorded_steps": 0.0024,
-    "policy_products": 2.2e-10,
+    "agent_steps": 2.8e-06,
+    "unit_pairs": 5.4e-08,
+    "updates": 0.0022,
+    "critic_steps": 0.0015,
+    "agent_products": 3.7e-11,
+    "mixer_products": 1.7e-10,
+    "surprise_products": 5.2e-11,
+    "critic_products": 1.1e-10,
+    "recorded_steps": 0.0008,
+    "policy_products": 4.5e-11,
 }
 EVALUATION_SECONDS_PER_AGENT_STEP = 4e-06
 # For StarCraft II itself. They are guesses, not measurements.
