@@ -28,3 +28,9 @@ rule all:
 rule runs:
     input:
         DONE,
+
+
+# It trains nothing, so that a paused study can be published.
+rule conditions:
+    input:
+        call.targets.evaluation(run for run in call.to_evaluate if not run.is_to_train),

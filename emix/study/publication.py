@@ -140,7 +140,7 @@ def require_collected(study: str) -> None:
     if due := [run.title for run in planned.jobs if run.folder in finished and planned.unevaluated(run)]:
         raise EmixError(
             f"Still to be evaluated under the study's conditions: {listed(due)}. "
-            f"Run `snakemake --cores all --config study={study} partial=true` first."
+            f"Run `snakemake conditions --cores all --config study={study}`, and then `emix collect {study}`."
         )
 
 

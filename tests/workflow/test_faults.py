@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 from contextlib import chdir
@@ -13,6 +14,7 @@ from emix.envs.grid import predator_prey, stag_hunt
 from emix.runs.evaluations import write_evaluation
 from emix.runs.folder import RunFolder
 from emix.study.plan import plan_study
+from emix.training.run import train
 from tests.study.support import PREY, document, finish, part
 from tests.workflow.support import Folder, trained
 
@@ -46,6 +48,18 @@ def with_my_algorithm(tmp_path, params):
     folder = Folder.new(tmp_path / "study", params)
     (folder.path / "mine.py").write_text(MY_ALGORITHM)
     return folder
+
+
+def test_a_paused_study_is_published_by_the_commands_that_the_refusal_names(tmp_path):
+    keys = TINY | {"conditions": ["messy"], "condition_episodes": 4}
+    folder = Folder.new(tmp_path / "study", document(part(["qmix", "vdn"]), **keys))
+    with chdir(folder.path):
+        first = plan_study().runs[0]
+        train(first.config, RunFolder(first.folder))
+    folder.run("emix", "collect")
+    for command in re.findall("`(.*?)`", folder.run("emix", "publish", fails=True)):
+        folder.run(*command.split())
+    assert "holds 1 of the study's 2 runs" in folder.run("emix", "publish")
 
 
 def test_a_diverged_run_is_a_result_and_a_new_condition_retrains_nothing(tmp_path):
