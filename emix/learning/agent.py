@@ -71,6 +71,6 @@ class Agent(AgentNetwork):
         return self.fc2(hidden), hidden
 
     def actor(self, episodes: int) -> Actor:
-        if self.acts_compiled:
+        if self.compiled or (self.acts_compiled and type(self) is Agent):  # a subclass may step otherwise
             return CompiledActor(self.spec, [p.cpu() for p in parameters_of(self)], episodes)
         return super().actor(episodes)

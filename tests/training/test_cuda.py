@@ -11,6 +11,8 @@ import torch
 from emix import Batch
 from emix.built_in import BUILT_IN
 from emix.envs.tasks import find_task
+from emix.learning.agent import Agent
+from emix.learning.settings import Settings
 from emix.runs.folder import RunFolder
 from emix.training.loop import Trainer
 from emix.training.process import reproducible_arithmetic
@@ -76,6 +78,17 @@ def test_an_agent_acts_with_its_latest_weights(agent, width, acts_on):
                 for i in np.flatnonzero(active):
                     np.testing.assert_allclose(outputs[i], replayed[i][t], atol=1e-4)
             learner.update(batch, 0, 0.3)
+
+
+def test_a_subclass_of_the_agent_acts_as_it_learns():
+    class Doubled(Agent):
+        def encode(self, *inputs):
+            return 2 * super().encode(*inputs)
+
+    agent, episodes = Doubled(SPEC, Settings(device="cuda")).cuda(), random_episodes(make_learner("iql"))[:1]
+    with reproducible_arithmetic("cuda"):
+        acted = [outputs[0].copy() for _, _, outputs in acting_along(agent.actor(1), episodes)]
+        np.testing.assert_allclose(acted, agent(Batch.of(episodes, "cuda")).detach().cpu(), atol=1e-4)
 
 
 @too_slow_for_the_stand_in
