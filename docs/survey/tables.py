@@ -1,5 +1,6 @@
 """The manual's figures from the published survey. Each stands between `<!-- survey: NAME -->` and its end."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -10,13 +11,16 @@ from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rankings import Place
 from emix.compare.rule import ERROR
 from emix.paper import health, published
+from emix.paper.pages.agreement import training_peaks
 from emix.paper.pages.influence import NOISE, TERM, WHOLE
 from emix.paper.variants import READINGS, printed_as
 from emix.reporting.provenance import cpu_times
 from emix.reporting.report import Report, open_report
+from emix.results.conditions import groups_under
 from emix.results.groups import Group, by_algorithm, by_task, scored, unmodified
-from emix.results.names import WIN_RATE, label_of
+from emix.results.names import WIN_RATE, label_of, prey_count
 from emix.results.run import Run, split
+from emix.stats.estimates import mean_interval
 from emix.wording import listed, number, p_value, span
 
 ROOT = Path(__file__).parents[2]
@@ -162,6 +166,40 @@ def robustness(report: Report) -> str:
     return _markdown(header, rows)
 
 
+def table_3(report: Report) -> str:
+    def wins(scores: np.ndarray) -> str:
+        return f"{100 * scores.mean():.0f} ({100 * scores.min():.0f} to {100 * scores.max():.0f})"
+
+    def row(group: Group) -> list[str]:
+        peaks, under_fast = training_peaks(group), unmodified(battles(report), group.base)[group.task]
+        states = Counter(health.health_of(run) for run in group.finished if health.VALUE in run.curves)
+        return [
+            group.task,
+            label_of(group.base),
+            str(len(group.runs)),
+            wins(peaks),
+            f"{published.SUCCESS[group.task][printed_as(group.base)][0]:.0f}",
+            wins(group.scores),
+            wins(under_fast.scores),
+            ", ".join(f"{count} {state}" for state, count in sorted(states.items())) or "–",
+        ]
+
+    groups = [group for group in scored(report.groups) if group.scope.protocol == "paper"]
+    measures = ["Peak in training", "In the paper", "Final tests", "Under `fast`"]
+    return _markdown(["Map", "Algorithm", "Seeds", *measures, "Surprise networks"], map(row, groups))
+
+
+def prey(report: Report) -> str:
+    groups = [group for group in scored(report.groups) if prey_count(group.task)]
+    rows = {f"{prey_count(task)} prey": own for task, own in by_task(groups).items()}
+    rows["Trained on 3, tested on 20"] = groups_under(groups, "many_prey")
+    cells = (
+        [title, *(_mean(by_algorithm(own)[name][0].scores) for name in published.ALGORITHMS)]
+        for title, own in rows.items()
+    )
+    return _markdown(["Task", *map(label_of, published.ALGORITHMS)], cells)
+
+
 def verdicts(report: Report) -> str:
     ((_, judgements),) = report.results.judgements
     alike = split(judgements, lambda each: (each.verdict, each.claim.statement))
@@ -232,6 +270,12 @@ def _ends(found: Answer) -> str:
     return f"{_signed(found.low)} to {_signed(found.high)}"
 
 
+def _mean(scores: np.ndarray) -> str:
+    """With half the width of its 95% t interval."""
+    mean, _, high = mean_interval(scores)
+    return f"{number(mean)} ± {number(high - mean)}"
+
+
 def _signed(points: float | None) -> str:
     return "–" if points is None else number(points, signed=True)
 
@@ -250,6 +294,8 @@ TABLES: dict[str, Callable[[Report], str]] = {
         faithful,
         surprise_term,
         robustness,
+        table_3,
+        prey,
         verdicts,
         maps,
         shortfalls,

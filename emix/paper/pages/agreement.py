@@ -120,7 +120,7 @@ def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
     if groups[0].scope.protocol not in LIKE_THE_PAPER:
         return note(f"{none} training wins depend on exploration, and this protocol is not the paper's.")
     alike = [group for group in ran if abs(group.steps / published.STEPS - 1) <= BUDGET_TOLERANCE]
-    peaks = {group: peak for group in alike if len(peak := _peaks(group))}
+    peaks = {group: peak for group in alike if len(peak := training_peaks(group))}
     rows = [
         {
             "Map": task_cell(group),
@@ -145,7 +145,7 @@ def peak_training_wins(groups: Sequence[Group]) -> Table | Element | None:
     return shown or note(f"{none} no run logged training wins over the paper's {published.STEPS:,} steps.")
 
 
-def _peaks(group: Group) -> Floats:
+def training_peaks(group: Group) -> Floats:
     """A run that diverged counts as no wins."""
     curves = group.curves(TRAIN_WIN_RATE)
     if group.finished and not curves:
