@@ -21,8 +21,9 @@ class Agent(AgentNetwork):
     def __init__(self, spec: EnvSpec, settings: Settings) -> None:
         hidden = settings.rnn_hidden_dim
         super().__init__(spec, hidden)
-        self.compiled = settings.uses_kernels and hidden % LANES == 0
-        self.acts_compiled = settings.acts_in_kernels and hidden % LANES == 0
+        fits_kernels = hidden % LANES == 0 and type(self) is Agent  # a subclass may have other stages
+        self.compiled = settings.uses_kernels and fits_kernels
+        self.acts_compiled = settings.acts_in_kernels and fits_kernels
         self.holds_dead_agents = settings.hold_dead_agents
         self.fc1 = nn.Linear(spec.obs_size + spec.n_actions + spec.n_agents, hidden)
         self.rnn = nn.GRU(hidden, hidden)
@@ -71,6 +72,6 @@ class Agent(AgentNetwork):
         return self.fc2(hidden), hidden
 
     def actor(self, episodes: int) -> Actor:
-        if self.compiled or (self.acts_compiled and type(self) is Agent):  # a subclass may step otherwise
+        if self.acts_compiled:
             return CompiledActor(self.spec, [p.cpu() for p in parameters_of(self)], episodes)
         return super().actor(episodes)

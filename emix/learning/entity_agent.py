@@ -62,7 +62,10 @@ class EntityAgent(RecurrentNetwork):
         entries = self.own_entries.numpy(), self.healer_entries.numpy()
         self.arrays = blocks, *entries, self.id_codes.numpy(), moves, spec.n_actions  # for the kernels
         self.compiled = settings.uses_kernels and self.hidden_size % LANES == 0
-        self.acts_compiled = settings.acts_in_kernels and self.hidden_size % LANES == 0
+        # Its actor joins all stages in one kernel, and a subclass may have others.
+        self.acts_compiled = (
+            settings.acts_in_kernels and self.hidden_size % LANES == 0 and type(self) is EntityAgent
+        )
 
     @property
     def reads(self) -> str:
@@ -104,7 +107,7 @@ class EntityAgent(RecurrentNetwork):
         return torch.cat([moves, offset + (context * query[:, None]).sum(2) / WIDTH**0.5], 1)
 
     def actor(self, episodes: int) -> Actor:
-        if not self.acts_compiled or type(self) is not EntityAgent:  # a subclass may have other stages
+        if not self.acts_compiled:
             return super().actor(episodes)
         layers = [p.cpu() for p in self._layers(self.fc, self.head)]
         rnn = [p.cpu() for p in parameters_of(self.rnn)]

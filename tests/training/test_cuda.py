@@ -80,15 +80,24 @@ def test_an_agent_acts_with_its_latest_weights(agent, width, acts_on):
             learner.update(batch, 0, 0.3)
 
 
-def test_a_subclass_of_the_agent_acts_as_it_learns():
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_subclass_of_the_agent_acts_and_learns_by_its_own_stages(device):
     class Doubled(Agent):
         def encode(self, *inputs):
             return 2 * super().encode(*inputs)
 
-    agent, episodes = Doubled(SPEC, Settings(device="cuda")).cuda(), random_episodes(make_learner("iql"))[:1]
-    with reproducible_arithmetic("cuda"):
+    agent, episodes = Doubled(SPEC, Settings(device=device)), random_episodes(make_learner("iql"))[:1]
+    alike = Agent(SPEC, Settings())
+    alike.load_state_dict(
+        {key: value * (2 if "fc1" in key else 1) for key, value in agent.state_dict().items()}
+    )
+    expected = alike(Batch.of(episodes)).detach()
+    agent.to(device)
+    with reproducible_arithmetic(device):
         acted = [outputs[0].copy() for _, _, outputs in acting_along(agent.actor(1), episodes)]
-        np.testing.assert_allclose(acted, agent(Batch.of(episodes, "cuda")).detach().cpu(), atol=1e-4)
+        learned = agent(Batch.of(episodes, device)).detach().cpu()
+    np.testing.assert_allclose(acted, expected, atol=1e-4)
+    np.testing.assert_allclose(learned, expected, atol=1e-4)
 
 
 @too_slow_for_the_stand_in
