@@ -1,6 +1,5 @@
 """The manual's figures from the published survey. Each stands between `<!-- survey: NAME -->` and its end."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from emix.paper.pages.influence import NOISE, TERM, WHOLE
 from emix.paper.variants import READINGS, printed_as
 from emix.reporting.provenance import cpu_times
 from emix.reporting.report import Report, open_report
-from emix.results.conditions import groups_under
+from emix.results.conditions import groups_under, name_in
 from emix.results.groups import Group, by_algorithm, by_task, scored, unmodified
 from emix.results.names import WIN_RATE, label_of, prey_count
 from emix.results.run import Run, split
@@ -32,6 +31,7 @@ CONCLUSIONS = {
     "below_margin": "We find no lead of EMIX over QMIX, and can rule out one as large as the paper's",
     "undecided": "Whether EMIX wins more often than QMIX is undecided",
 }
+LEAD_HEADER = "Lead of", "In the paper", "Here", INTERVAL_NAME, "Answer", "Its runs' scores"
 CONDITION_NAMES = {
     "random_actions": "Random actions",
     "noisy_observations": "Noisy observations",
@@ -100,18 +100,8 @@ def extent(report: Report) -> str:
 
 
 def leads(report: Report) -> str:
-    rows = [
-        [
-            f"{label_of(found.algorithm)} over {label_of(found.against)}",
-            _in_paper(found),
-            _signed(found.lead),
-            _ends(found),
-            found.answer.replace("_", " "),
-            _by_ranks(found),
-        ]
-        for found in sorted(_about_the_paper(report), key=lambda found: found.against != "qmix")
-    ]
-    return _markdown(["Lead of", "In the paper", "Here", INTERVAL_NAME, "Answer", "Its runs' scores"], rows)
+    answers = sorted(_about_the_paper(report), key=lambda found: found.against != "qmix")
+    return _markdown(LEAD_HEADER, map(_lead_row, answers))
 
 
 def faithful(report: Report) -> str:
@@ -162,7 +152,7 @@ def robustness(report: Report) -> str:
     # Of the final policy too, where a run's usual score averages its last evaluations.
     undisturbed = {name: means[0][name] + rankings[0].drops[name] for name in names}
     rows = ([label_of(name), *(number(100 * own[name]) for own in (undisturbed, *means))] for name in names)
-    header = ["Algorithm", "Undisturbed", *(CONDITION_NAMES[label.partition("=")[0]] for label in labels)]
+    header = ["Algorithm", "Undisturbed", *(CONDITION_NAMES[name_in(label)] for label in labels)]
     return _markdown(header, rows)
 
 
@@ -171,22 +161,31 @@ def table_3(report: Report) -> str:
         return f"{100 * scores.mean():.0f} ({100 * scores.min():.0f} to {100 * scores.max():.0f})"
 
     def row(group: Group) -> list[str]:
-        peaks, under_fast = training_peaks(group), unmodified(battles(report), group.base)[group.task]
-        states = Counter(health.health_of(run) for run in group.finished if health.VALUE in run.curves)
+        states = health.states_of(group.finished)
         return [
             group.task,
             label_of(group.base),
             str(len(group.runs)),
-            wins(peaks),
+            wins(training_peaks(group)),
             f"{published.SUCCESS[group.task][printed_as(group.base)][0]:.0f}",
             wins(group.scores),
-            wins(under_fast.scores),
+            wins(unmodified(under_fast, group.base)[group.task].scores),
             ", ".join(f"{count} {state}" for state, count in sorted(states.items())) or "–",
         ]
 
-    groups = [group for group in scored(report.groups) if group.scope.protocol == "paper"]
+    groups, under_fast = [g for g in scored(report.groups) if g.scope.protocol == "paper"], battles(report)
     measures = ["Peak in training", "In the paper", "Final tests", "Under `fast`"]
     return _markdown(["Map", "Algorithm", "Seeds", *measures, "Surprise networks"], map(row, groups))
+
+
+def table_3_leads(report: Report) -> str:
+    def row(found: Answer) -> list[str]:
+        under_fast = report.results.ask(found.algorithm, found.against, found.tasks, protocol="fast")
+        return [*_lead_row(found), _signed(under_fast.lead)]
+
+    asked = {question.name for question in report.results.questions if question.protocol == "paper"}
+    answered = (found for found in report.answers if found.name in asked and found.runs)
+    return _markdown([*LEAD_HEADER, "Under `fast`"], map(row, answered))
 
 
 def prey(report: Report) -> str:
@@ -194,8 +193,8 @@ def prey(report: Report) -> str:
     rows = {f"{prey_count(task)} prey": own for task, own in by_task(groups).items()}
     rows["Trained on 3, tested on 20"] = groups_under(groups, "many_prey")
     cells = (
-        [title, *(_mean(by_algorithm(own)[name][0].scores) for name in published.ALGORITHMS)]
-        for title, own in rows.items()
+        [title, *(_mean(own[name][0].scores) for name in published.ALGORITHMS)]
+        for title, own in zip(rows, map(by_algorithm, rows.values()), strict=True)
     )
     return _markdown(["Task", *map(label_of, published.ALGORITHMS)], cells)
 
@@ -256,6 +255,17 @@ def _about_the_paper(report: Report) -> list[Answer]:
     return [each for each in report.answers if each.algorithm in READINGS and each.source == source]
 
 
+def _lead_row(found: Answer) -> list[str]:
+    return [
+        f"{label_of(found.algorithm)} over {label_of(found.against)}",
+        _in_paper(found),
+        _signed(found.lead),
+        _ends(found),
+        found.answer.replace("_", " "),
+        _by_ranks(found),
+    ]
+
+
 def _by_ranks(found: Answer) -> str:
     assert found.p is not None and found.improvement is not None
     usually = "usually higher" if found.improvement > 0.5 else "usually lower"
@@ -295,6 +305,7 @@ TABLES: dict[str, Callable[[Report], str]] = {
         surprise_term,
         robustness,
         table_3,
+        table_3_leads,
         prey,
         verdicts,
         maps,

@@ -226,7 +226,7 @@ def _all_logged(values: Sized, group: Group) -> bool:
 
 def _unsound(groups: Groups, states: Sequence[str] = health.FAILED) -> str:
     """Say why these runs can support nothing about surprise, if so. A dead network has E = 0 too."""
-    found = {health.health_of(run) for group in groups for run in group.runs if health.VALUE in run.curves}
+    found = health.states_of(run for group in groups for run in group.runs)
     doubts = [f"a surprise network is {state}" for state in states if state in found]
     if any(run.status in ("failed", "diverged") for g in groups for run in (*g.runs, *g.unscored)):
         doubts.append("a run failed")

@@ -1,6 +1,8 @@
 """Whether a run's surprise network lived: one that dies turns EMIX into QMIX without a sign in the scores."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -38,6 +40,11 @@ def health_of(run: Run) -> Health:
         return "dead"
     middle = final_score(cut(value, max(value.steps[0], value.steps[-1] // 2)))
     return "steady" if middle / DRIFT_FACTOR <= end <= middle * DRIFT_FACTOR else "drifting"
+
+
+def states_of(runs: Iterable[Run]) -> Counter[Health]:
+    """Count only the runs that train a surprise network."""
+    return Counter(health_of(run) for run in runs if VALUE in run.curves)
 
 
 def agent_curves(run: Run) -> dict[int, Curve]:

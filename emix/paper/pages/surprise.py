@@ -1,6 +1,5 @@
 """Surprise values and the energy ratio through training, drawn so that one bad seed shows."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -72,12 +71,8 @@ def _runs(group: Group) -> list[Run]:
     return [run for run in group.runs if health.VALUE in run.curves]
 
 
-def _states(group: Group) -> Counter[health.Health]:
-    return Counter(map(health.health_of, _runs(group)))
-
-
 def has_failed(group: Group) -> bool:
-    return not _states(group).keys().isdisjoint(health.FAILED)
+    return not health.states_of(group.runs).keys().isdisjoint(health.FAILED)
 
 
 def health_table(groups: Sequence[Group]) -> Table:
@@ -91,7 +86,7 @@ def health_table(groups: Sequence[Group]) -> Table:
 
     rows = []
     for group in groups:
-        states = _states(group)
+        states = health.states_of(group.runs)
         worst = next(state for state in TONES if states[state])
         counts = ", ".join(f"{states[state]} {state}" for state in TONES if states[state])
         others = {"diverged": group.diverged, "not scored": group.unscored}
@@ -109,7 +104,7 @@ def health_table(groups: Sequence[Group]) -> Table:
 
 def value_figure(group: Group) -> Figure:
     drawing, axes = plots.steps_canvas(f"{group.label} on {group.task}", "Surprise value V")
-    states, handles = _states(group), {}
+    states, handles = health.states_of(group.runs), {}
     for run in _runs(group):
         state = health.health_of(run)
         colour, dashes = LINES.get(state, (colour_of(group.rank), "-"))
