@@ -37,10 +37,11 @@ def milliseconds_a_step(trainer: Trainer) -> float:
 
 
 def compare(algorithm: str, task: str, protocol: str, agent: str) -> str:
-    sides = [
-        learning_trainer(algorithm, task, protocol, device=device, agent=agent, **RANDOM_PLAY)
-        for device in ("cpu", "cuda")
-    ]
+    with reproducible_arithmetic():
+        sides = [
+            learning_trainer(algorithm, task, protocol, device=device, agent=agent, **RANDOM_PLAY)
+            for device in ("cpu", "cuda")
+        ]
     turns = [[milliseconds_a_step(side) for side in sides] for _ in range(REPEATS)]
     on_cpu, on_gpu = map(statistics.median, zip(*turns, strict=True))
     least, *_, most = speedups = sorted(cpu / gpu for cpu, gpu in turns)
@@ -53,11 +54,10 @@ def compare(algorithm: str, task: str, protocol: str, agent: str) -> str:
 def main(*tasks: str) -> None:
     require_device("cuda")
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
-    with reproducible_arithmetic():
-        for task in tasks or TASKS:
-            for protocol, algorithm, agent in CASES:
-                times = compare(algorithm, task, protocol, agent)
-                print(f"{task}, {protocol}, {algorithm}, {agent} agent: {times}", flush=True)
+    for task in tasks or TASKS:
+        for protocol, algorithm, agent in CASES:
+            times = compare(algorithm, task, protocol, agent)
+            print(f"{task}, {protocol}, {algorithm}, {agent} agent: {times}", flush=True)
 
 
 if __name__ == "__main__":
