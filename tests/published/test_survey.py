@@ -15,6 +15,7 @@ from emix.results.manifest import ANSWERS_NAME, read_manifest
 from emix.runs.folder import RunFolder
 from emix.study.plan import plan_study
 from emix.study.publication import VERDICTS_NAME, read_provenance
+from emix.study.sequential import SequentialStudy
 from tests.results.made_up import read_table
 
 RUN = ["protocol", "task", "algorithm", "seed"]
@@ -38,7 +39,11 @@ def report():
 
 @pytest.fixture(scope="module")
 def plan():
-    return plan_study("survey", ROOT / "params.yaml")
+    """With the seeds that its main question has added: in their order, to both sides and all maps alike."""
+    written = plan_study("survey", ROOT / "params.yaml")
+    main = written.questions[0]
+    count = len({run.seed for run in read_manifest(SURVEY).runs if run.algorithm == main.against})
+    return written.with_runs(SequentialStudy(written).runs_of(0, main.sides, main.schedule.seeds[:count]))
 
 
 def test_its_runs_and_questions_are_those_of_todays_study(report, plan):
