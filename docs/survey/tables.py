@@ -68,7 +68,7 @@ def answer(report: Report) -> str:
     main = report.answers[0]
     return (
         f"**{CONCLUSIONS[main.answer]}.** On the paper's {len(main.tasks)} maps, with "
-        f"{span(n for sides in main.seeds for n in sides)} seeds each, EMIX's win rate differs from QMIX's "
+        f"{_seeds(main)} seeds each, EMIX's win rate differs from QMIX's "
         f"by {_signed(main.lead)} percentage points ({INTERVAL_NAME} {_ends(main)}). That is in our "
         f"simulator, version `{simulator_version(report)}`. The authors report a lead of {_in_paper(main)} "
         "on StarCraft II."
@@ -158,7 +158,8 @@ def robustness(report: Report) -> str:
 
 def table_3(report: Report) -> str:
     def wins(scores: np.ndarray) -> str:
-        return f"{100 * scores.mean():.0f} ({100 * scores.min():.0f} to {100 * scores.max():.0f})"
+        spread = f" ({100 * scores.min():.0f} to {100 * scores.max():.0f})"
+        return f"{100 * scores.mean():.0f}" + spread * (len(scores) > 1)
 
     def row(group: Group) -> list[str]:
         states = health.states_of(group.finished)
@@ -181,11 +182,11 @@ def table_3(report: Report) -> str:
 def table_3_leads(report: Report) -> str:
     def row(found: Answer) -> list[str]:
         under_fast = report.results.ask(found.algorithm, found.against, found.tasks, protocol="fast")
-        return [*_lead_row(found), _signed(under_fast.lead)]
+        return [*_lead_row(found), _seeds(found), _signed(under_fast.lead)]
 
     asked = {question.name for question in report.results.questions if question.protocol == "paper"}
     answered = (found for found in report.answers if found.name in asked and found.runs)
-    return _markdown([*LEAD_HEADER, "Under `fast`"], map(row, answered))
+    return _markdown([*LEAD_HEADER, "Seeds", "Under `fast`"], map(row, answered))
 
 
 def prey(report: Report) -> str:
@@ -270,6 +271,10 @@ def _by_ranks(found: Answer) -> str:
     assert found.p is not None and found.improvement is not None
     usually = "usually higher" if found.improvement > 0.5 else "usually lower"
     return f"{usually if found.p <= ERROR else 'not shown to differ'} (p = {p_value(found.p)})"
+
+
+def _seeds(found: Answer) -> str:
+    return span(count for sides in found.seeds for count in sides)
 
 
 def _in_paper(found: Answer) -> str:
