@@ -34,7 +34,7 @@ show(
 
 # %%
 tables = [agreement.order_table(groups) for groups in sources]  # each table's .data is a DataFrame
-show(tables)
+show(tables, otherwise="These runs have no order that could be compared.")
 
 # %% [markdown]
 # ## Which maps are hard?

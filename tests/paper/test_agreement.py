@@ -30,6 +30,11 @@ def test_too_few_or_tied_maps_have_no_order(scores):
     assert isnan(agreement.map_order(qmix_at(*scores), RISING))
 
 
+def test_a_source_with_no_order_to_compare_has_no_row():
+    assert not page.order_table(qmix_at(0.1, 0.2))
+    assert EMIX_PAPER.name in page.order_table(qmix_at(0.1, 0.2, 0.8, 0.9)).data["Source"].tolist()
+
+
 def test_a_tie_there_is_left_out_and_a_tie_here_counts_against():
     source = PublishedWins(
         "made up", {"3m": {"qmix": 90, "vdn": 88, "iql": 10, "coma": 10}, "8m": {"qmix": 1}}

@@ -53,7 +53,7 @@ def order_table(groups: Sequence[Group]) -> Table:
             "Of those with a clear gap": share([pair for pair in pairs if pair.is_clear]),
         }
         for source in SOURCES
-        if orders.counterparts(groups, source)
+        if orders.pairs(groups, source) or not isnan(orders.map_order(groups, source))
     ]
     explained = (
         f"The correlation is of QMIX's scores, given at least {orders.MIN_MAPS} maps. A pair is two "
