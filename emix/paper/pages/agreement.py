@@ -44,16 +44,17 @@ def order_table(groups: Sequence[Group]) -> Table:
         agreeing = sum(pair.agrees for pair in pairs)
         return Cell(f"{agreeing} / {len(pairs)}", values={"agree": agreeing, "pairs": len(pairs)})
 
+    found = ((source, orders.pairs(groups, source), orders.map_order(groups, source)) for source in SOURCES)
     rows = [
         {
             "Source": source.name,
             "Maps": len(orders.qmix_by_map(groups, source)),
-            "Spearman's correlation": number_cell(orders.map_order(groups, source), 2),
-            "Pairs in the same order": share(pairs := orders.pairs(groups, source)),
+            "Spearman's correlation": number_cell(correlation, 2),
+            "Pairs in the same order": share(pairs),
             "Of those with a clear gap": share([pair for pair in pairs if pair.is_clear]),
         }
-        for source in SOURCES
-        if orders.pairs(groups, source) or not isnan(orders.map_order(groups, source))
+        for source, pairs, correlation in found
+        if pairs or not isnan(correlation)
     ]
     explained = (
         f"The correlation is of QMIX's scores, given at least {orders.MIN_MAPS} maps. A pair is two "
