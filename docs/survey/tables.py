@@ -120,7 +120,7 @@ def surprise_term(report: Report) -> str:
     """Runs are set apart by what became of their surprise network, since the term's size follows from it."""
 
     def state(run: Run) -> str:
-        return health.health_of(run) if health.VALUE in run.curves else "untrained"
+        return health.health_of(run) if health.trains_a_network(run) else "untrained"
 
     def median(runs: Iterable[Run], metric: str) -> str:
         distance = 100 * np.median(np.concatenate([run.curves[metric].values for run in runs]))
@@ -191,11 +191,10 @@ def table_3_leads(report: Report) -> str:
 
 def prey(report: Report) -> str:
     groups = [group for group in scored(report.groups) if prey_count(group.task)]
-    rows = {f"{prey_count(task)} prey": own for task, own in by_task(groups).items()}
-    rows["Trained on 3, tested on 20"] = groups_under(groups, "many_prey")
+    rows = {f"{prey_count(task)} prey": by_algorithm(own) for task, own in by_task(groups).items()}
+    rows["Trained on 3, tested on 20"] = by_algorithm(groups_under(groups, "many_prey"))
     cells = (
-        [title, *(_mean(own[name][0].scores) for name in published.ALGORITHMS)]
-        for title, own in zip(rows, map(by_algorithm, rows.values()), strict=True)
+        [title, *(_mean(own[name][0].scores) for name in published.ALGORITHMS)] for title, own in rows.items()
     )
     return _markdown(["Task", *map(label_of, published.ALGORITHMS)], cells)
 

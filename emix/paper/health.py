@@ -42,9 +42,12 @@ def health_of(run: Run) -> Health:
     return "steady" if middle / DRIFT_FACTOR <= end <= middle * DRIFT_FACTOR else "drifting"
 
 
+def trains_a_network(run: Run) -> bool:
+    return VALUE in run.curves
+
+
 def states_of(runs: Iterable[Run]) -> Counter[Health]:
-    """Count only the runs that train a surprise network."""
-    return Counter(health_of(run) for run in runs if VALUE in run.curves)
+    return Counter(map(health_of, filter(trains_a_network, runs)))
 
 
 def agent_curves(run: Run) -> dict[int, Curve]:

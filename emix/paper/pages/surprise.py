@@ -68,7 +68,7 @@ def energy_by_beta(groups: Sequence[Group]) -> Iterator[Figure]:
 
 
 def _runs(group: Group) -> list[Run]:
-    return [run for run in group.runs if health.VALUE in run.curves]
+    return [*filter(health.trains_a_network, group.runs)]
 
 
 def has_failed(group: Group) -> bool:
