@@ -1,16 +1,18 @@
 """The manual's figures from the published survey. Each stands between `<!-- survey: NAME -->` and its end."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from docs.blocks import fill_blocks
+from docs.survey import cells
 from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rankings import Place
-from emix.compare.rule import ERROR
 from emix.paper import health, published
+from emix.paper.beta_grid import grids, pooled_by_decade
 from emix.paper.pages.agreement import training_peaks
+from emix.paper.pages.beta import trend
 from emix.paper.pages.influence import NOISE, TERM, WHOLE
 from emix.paper.variants import READINGS, printed_as
 from emix.reporting.provenance import cpu_times
@@ -19,8 +21,7 @@ from emix.results.conditions import groups_under, name_in
 from emix.results.groups import Group, by_algorithm, by_task, scored, unmodified
 from emix.results.names import WIN_RATE, label_of, prey_count
 from emix.results.run import Run, split
-from emix.stats.estimates import mean_interval
-from emix.wording import listed, number, p_value, span
+from emix.wording import listed, number, span
 
 ROOT = Path(__file__).parents[2]
 SURVEY = ROOT / "published" / "survey"
@@ -31,7 +32,6 @@ CONCLUSIONS = {
     "below_margin": "We find no lead of EMIX over QMIX, and can rule out one as large as the paper's",
     "undecided": "Whether EMIX wins more often than QMIX is undecided",
 }
-LEAD_HEADER = "Lead of", "In the paper", "Here", INTERVAL_NAME, "Answer", "Its runs' scores"
 CONDITION_NAMES = {
     "random_actions": "Random actions",
     "noisy_observations": "Noisy observations",
@@ -68,10 +68,10 @@ def answer(report: Report) -> str:
     main = report.answers[0]
     return (
         f"**{CONCLUSIONS[main.answer]}.** On the paper's {len(main.tasks)} maps, with "
-        f"{_seeds(main)} seeds each, EMIX's win rate differs from QMIX's "
-        f"by {_signed(main.lead)} percentage points ({INTERVAL_NAME} {_ends(main)}). That is in our "
-        f"simulator, version `{simulator_version(report)}`. The authors report a lead of {_in_paper(main)} "
-        "on StarCraft II."
+        f"{cells.seeds(main)} seeds each, EMIX's win rate differs from QMIX's "
+        f"by {cells.signed(main.lead)} percentage points ({INTERVAL_NAME} {cells.ends(main)}). "
+        f"That is in our simulator, version `{simulator_version(report)}`. "
+        f"The authors report a lead of {cells.in_paper(main)} on StarCraft II."
     )
 
 
@@ -87,7 +87,9 @@ def leaderboard(report: Report) -> str:
 
     groups = by_algorithm(on_the_papers_maps(report))
     rows = map(row, report.rankings[0].places)
-    return _markdown(["Algorithm", "Battles won (%)", "Possible ranks", "Seeds", "In the paper (%)"], rows)
+    return cells.markdown(
+        ["Algorithm", "Battles won (%)", "Possible ranks", "Seeds", "In the paper (%)"], rows
+    )
 
 
 def extent(report: Report) -> str:
@@ -101,18 +103,20 @@ def extent(report: Report) -> str:
 
 def leads(report: Report) -> str:
     answers = sorted(_about_the_paper(report), key=lambda found: found.against != "qmix")
-    return _markdown(LEAD_HEADER, map(_lead_row, answers))
+    return cells.markdown(cells.LEAD_HEADER, map(cells.lead_row, answers))
 
 
 def faithful(report: Report) -> str:
     tasks = [task for task in published.MAPS if report.results.fidelity.standing(task) == "meets"]
     readings = [each.algorithm for each in _about_the_paper(report) if each.against == "qmix"]
     answers = (report.results.ask(reading, "qmix", tasks) for reading in readings)
-    found = [f"{_signed(each.lead)} for {label_of(each.algorithm)} ({_ends(each)})" for each in answers]
+    found = [
+        f"{cells.signed(each.lead)} for {label_of(each.algorithm)} ({cells.ends(each)})" for each in answers
+    ]
     return (
         f"On {len(tasks)} of these maps, policies trained on StarCraft II win about as often in "
         f"`{simulator_version(report)}` as in the game. There the lead over QMIX is {listed(found)}. "
-        f"The paper's is {_signed(published.gain('emix', 'qmix', tasks))}."
+        f"The paper's is {cells.signed(published.gain('emix', 'qmix', tasks))}."
     )
 
 
@@ -121,10 +125,6 @@ def surprise_term(report: Report) -> str:
 
     def state(run: Run) -> str:
         return health.health_of(run) if health.trains_a_network(run) else "untrained"
-
-    def median(runs: Iterable[Run], metric: str) -> str:
-        distance = 100 * np.median(np.concatenate([run.curves[metric].values for run in runs]))
-        return np.format_float_positional(distance, 2, fractional=False, trim="-")
 
     groups = on_the_papers_maps(report)
     qmix, rows = unmodified(groups, "qmix"), []
@@ -137,10 +137,10 @@ def surprise_term(report: Report) -> str:
         ]
         for name, alike in sorted(split(runs, lambda each: state(each[0])).items()):
             own, gains = zip(*alike, strict=True)
-            distances = [median(own, metric) for metric in (TERM, WHOLE, NOISE)]
-            rows.append([label_of(reading), name, str(len(own)), *distances, _signed(np.mean(gains))])
+            distances = [cells.distance(own, metric) for metric in (TERM, WHOLE, NOISE)]
+            rows.append([label_of(reading), name, str(len(own)), *distances, cells.signed(np.mean(gains))])
     header = ["Reading", "Surprise network", "Runs", "Surprise term", "Whole update", "Another batch", "Lead"]
-    return _markdown(header, rows)
+    return cells.markdown(header, rows)
 
 
 def robustness(report: Report) -> str:
@@ -153,50 +153,68 @@ def robustness(report: Report) -> str:
     undisturbed = {name: means[0][name] + rankings[0].drops[name] for name in names}
     rows = ([label_of(name), *(number(100 * own[name]) for own in (undisturbed, *means))] for name in names)
     header = ["Algorithm", "Undisturbed", *(CONDITION_NAMES[name_in(label)] for label in labels)]
-    return _markdown(header, rows)
+    return cells.markdown(header, rows)
 
 
 def table_3(report: Report) -> str:
-    def wins(scores: np.ndarray) -> str:
-        spread = f" ({100 * scores.min():.0f} to {100 * scores.max():.0f})"
-        return f"{100 * scores.mean():.0f}" + spread * (len(scores) > 1)
-
     def row(group: Group) -> list[str]:
-        states = health.states_of(group.finished)
         return [
             group.task,
             label_of(group.base),
             str(len(group.runs)),
-            wins(training_peaks(group)),
+            cells.wins(training_peaks(group)),
             f"{published.SUCCESS[group.task][printed_as(group.base)][0]:.0f}",
-            wins(group.scores),
-            wins(unmodified(under_fast, group.base)[group.task].scores),
-            ", ".join(f"{count} {state}" for state, count in sorted(states.items())) or "–",
+            cells.wins(group.scores),
+            cells.wins(unmodified(under_fast, group.base)[group.task].scores),
+            cells.networks(group.finished),
         ]
 
     groups, under_fast = [g for g in scored(report.groups) if g.scope.protocol == "paper"], battles(report)
     measures = ["Peak in training", "In the paper", "Final tests", "Under `fast`"]
-    return _markdown(["Map", "Algorithm", "Seeds", *measures, "Surprise networks"], map(row, groups))
+    return cells.markdown(["Map", "Algorithm", "Seeds", *measures, "Surprise networks"], map(row, groups))
 
 
 def table_3_leads(report: Report) -> str:
     def row(found: Answer) -> list[str]:
         under_fast = report.results.ask(found.algorithm, found.against, found.tasks, protocol="fast")
-        return [*_lead_row(found), _seeds(found), _signed(under_fast.lead)]
+        return [*cells.lead_row(found), cells.seeds(found), cells.signed(under_fast.lead)]
 
     asked = {question.name for question in report.results.questions if question.protocol == "paper"}
     answered = (found for found in report.answers if found.name in asked and found.runs)
-    return _markdown([*LEAD_HEADER, "Seeds", "Under `fast`"], map(row, answered))
+    return cells.markdown([*cells.LEAD_HEADER, "Seeds", "Under `fast`"], map(row, answered))
+
+
+def beta(report: Report) -> str:
+    def row(ends: tuple[float, float]) -> list[str]:
+        own = [decades[ends] for decades in pooled.values()]
+        runs = [run for group in own for run in group.finished]
+        title = " to ".join(f"{end:g}" for end in sorted({*ends}))
+        wins = (cells.wins(group.scores) for group in own)
+        return [
+            title,
+            span(len(g.runs) for g in own),
+            *wins,
+            cells.distance(runs, TERM),
+            cells.networks(runs),
+        ]
+
+    groups = on_the_papers_maps(report)
+    pooled = {task: pooled_by_decade(points) for task, points in grids(groups).items() if len(points) > 1}
+    header = ["β", "Runs a map", *pooled, "Surprise term", "Surprise networks"]
+    sentence = trend(groups)
+    assert sentence
+    return cells.markdown(header, map(row, next(iter(pooled.values())))) + f"\n\n{sentence.text}"
 
 
 def prey(report: Report) -> str:
     groups = [group for group in scored(report.groups) if prey_count(group.task)]
     rows = {f"{prey_count(task)} prey": by_algorithm(own) for task, own in by_task(groups).items()}
     rows["Trained on 3, tested on 20"] = by_algorithm(groups_under(groups, "many_prey"))
-    cells = (
-        [title, *(_mean(own[name][0].scores) for name in published.ALGORITHMS)] for title, own in rows.items()
+    lines = (
+        [title, *(cells.mean(own[name][0].scores) for name in published.ALGORITHMS)]
+        for title, own in rows.items()
     )
-    return _markdown(["Task", *map(label_of, published.ALGORITHMS)], cells)
+    return cells.markdown(["Task", *map(label_of, published.ALGORITHMS)], lines)
 
 
 def verdicts(report: Report) -> str:
@@ -218,7 +236,7 @@ def verdicts(report: Report) -> str:
     return (
         f"The runs test {judged} of the {claims} claims that we list. Judging each reading apart gives "
         f"{len(tested)} verdicts, of which {inconclusive} are inconclusive. These are the others:\n\n"
-    ) + _markdown(["Verdict", "Claim", "For"], rows)
+    ) + cells.markdown(["Verdict", "Claim", "For"], rows)
 
 
 def maps(report: Report) -> str:
@@ -235,7 +253,7 @@ def maps(report: Report) -> str:
         [task, span(group.steps for group in ran), *(cell(own.get(task)) for own in columns.values())]
         for task, ran in sorted(tasks.items(), key=lambda item: item[0] not in published.MAPS)
     ]
-    return _markdown(["Map", "Steps", *map(label_of, columns)], rows)
+    return cells.markdown(["Map", "Steps", *map(label_of, columns)], rows)
 
 
 def shortfalls(report: Report) -> str:
@@ -247,55 +265,12 @@ def shortfalls(report: Report) -> str:
         return [label_of(name), number(np.mean([*gaps.values()])), largest, f"{minutes:.0f}"]
 
     header = ["Algorithm", "Mean shortfall", "Largest shortfall", "CPU-minutes for one seed"]
-    return _markdown(header, map(row, published.ALGORITHMS))
+    return cells.markdown(header, map(row, published.ALGORITHMS))
 
 
 def _about_the_paper(report: Report) -> list[Answer]:
     source = report.answers[0].source
     return [each for each in report.answers if each.algorithm in READINGS and each.source == source]
-
-
-def _lead_row(found: Answer) -> list[str]:
-    return [
-        f"{label_of(found.algorithm)} over {label_of(found.against)}",
-        _in_paper(found),
-        _signed(found.lead),
-        _ends(found),
-        found.answer.replace("_", " "),
-        _by_ranks(found),
-    ]
-
-
-def _by_ranks(found: Answer) -> str:
-    assert found.p is not None and found.improvement is not None
-    usually = "usually higher" if found.improvement > 0.5 else "usually lower"
-    return f"{usually if found.p <= ERROR else 'not shown to differ'} (p = {p_value(found.p)})"
-
-
-def _seeds(found: Answer) -> str:
-    return span(count for sides in found.seeds for count in sides)
-
-
-def _in_paper(found: Answer) -> str:
-    return _signed(published.gain("emix", found.against, found.tasks))
-
-
-def _ends(found: Answer) -> str:
-    return f"{_signed(found.low)} to {_signed(found.high)}"
-
-
-def _mean(scores: np.ndarray) -> str:
-    """With half the width of its 95% t interval."""
-    mean, _, high = mean_interval(scores)
-    return f"{number(mean)} ± {number(high - mean)}"
-
-
-def _signed(points: float | None) -> str:
-    return "–" if points is None else number(points, signed=True)
-
-
-def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))
 
 
 TABLES: dict[str, Callable[[Report], str]] = {
@@ -310,6 +285,7 @@ TABLES: dict[str, Callable[[Report], str]] = {
         robustness,
         table_3,
         table_3_leads,
+        beta,
         prey,
         verdicts,
         maps,

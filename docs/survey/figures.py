@@ -1,11 +1,16 @@
-"""The figure of Findings: each reading's lead over QMIX on each map."""
+"""The figures of Findings."""
+
+from io import BytesIO
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
-from docs.survey.tables import battles, simulator_version
+from docs.survey.tables import battles, on_the_papers_maps, simulator_version
 from emix.compare.scores import Scores
 from emix.paper import published
+from emix.paper.pages.beta import grid_figures
 from emix.paper.variants import READINGS
 from emix.reporting.canvas import GREY, STYLE, colour_of
 from emix.reporting.report import Report
@@ -13,9 +18,10 @@ from emix.results.groups import unmodified
 from emix.results.names import label_of
 
 APART = 0.18  # between the marks of one map
+DPI = 130
 
 
-def draw(report: Report) -> Figure:
+def leads_by_map(report: Report) -> Figure:
     matplotlib.rcParams.update(STYLE)
     groups, figure = battles(report), Figure(figsize=(9, 3.3), layout="constrained")
     axes, places = figure.subplots(), range(len(published.MAPS))
@@ -49,3 +55,14 @@ def draw(report: Report) -> Figure:
         color=GREY,
     )
     return figure
+
+
+def beta_sheet(report: Report) -> np.ndarray:
+    """Tile the report's own figures, with a column for each map: its scores above its gradients."""
+    tiles = [_pixels(figure) for figure in grid_figures(on_the_papers_maps(report)) if figure]
+    return np.vstack([np.hstack(tiles[0::2]), np.hstack(tiles[1::2])])
+
+
+def _pixels(figure: Figure) -> np.ndarray:
+    figure.savefig(file := BytesIO(), dpi=DPI)
+    return imread(BytesIO(file.getvalue()))
