@@ -1,8 +1,6 @@
 """Renew all that is computed from the survey's table: `python -m docs.survey`."""
 
-from matplotlib.image import imsave
-
-from docs.survey.figures import DPI, beta_sheet, leads_by_map
+from docs.survey import figures
 from docs.survey.tables import PAGES, ROOT, SURVEY, filled, published_report
 from emix.files import write_json
 from emix.results.manifest import ANSWERS_NAME
@@ -14,5 +12,5 @@ report = published_report()
 write_json(SURVEY / ANSWERS_NAME, [answer.record() for answer in report.answers])
 for page in PAGES:
     page.write_text(filled(page.read_text(encoding="utf-8"), report), encoding="utf-8")
-leads_by_map(report).savefig(ROOT / "docs" / "survey.png", dpi=DPI, metadata={"Software": None})
-imsave(ROOT / "docs" / "beta.png", beta_sheet(report), metadata={"Software": None})
+for name, figure in figures.by_name(report):
+    figure.savefig(ROOT / "docs" / "figures" / f"{name}.png", dpi=130, metadata={"Software": None})

@@ -1,11 +1,10 @@
 """The figures of Findings."""
 
-from io import BytesIO
+from collections.abc import Iterator
+from itertools import cycle
 
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.image import imread
 
 from docs.survey.tables import battles, on_the_papers_maps, simulator_version
 from emix.compare.scores import Scores
@@ -18,7 +17,6 @@ from emix.results.groups import unmodified
 from emix.results.names import label_of
 
 APART = 0.18  # between the marks of one map
-DPI = 130
 
 
 def leads_by_map(report: Report) -> Figure:
@@ -57,12 +55,9 @@ def leads_by_map(report: Report) -> Figure:
     return figure
 
 
-def beta_sheet(report: Report) -> np.ndarray:
-    """Tile the report's own figures, with a column for each map: its scores above its gradients."""
-    tiles = [_pixels(figure) for figure in grid_figures(on_the_papers_maps(report)) if figure]
-    return np.vstack([np.hstack(tiles[0::2]), np.hstack(tiles[1::2])])
-
-
-def _pixels(figure: Figure) -> np.ndarray:
-    figure.savefig(file := BytesIO(), dpi=DPI)
-    return imread(BytesIO(file.getvalue()))
+def by_name(report: Report) -> Iterator[tuple[str, Figure]]:
+    """Those of β are the report's own: for each map its wins, then its gradients."""
+    yield "leads", leads_by_map(report)
+    for figure, kind in zip(grid_figures(on_the_papers_maps(report)), cycle(["wins", "gradients"])):
+        assert figure
+        yield f"beta-{kind}-{figure.axes[0].get_title('left')}", figure
