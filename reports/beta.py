@@ -25,7 +25,7 @@ show(map(beta.summary, sources), map(beta.trend, sources), verdicts.on_page(repo
 # %% [markdown]
 # ## Success against β
 #
-# Beside each task's scores stands the surprise term's share of the gradient. Where that is far below the
+# After each task's scores comes the surprise term's share of the gradient. Where that is far below the
 # difference between two batches, β has little chance to matter. The trend's p is from permuting within tasks.
 
 # %%

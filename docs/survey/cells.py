@@ -7,6 +7,7 @@ import numpy as np
 from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rule import ERROR
 from emix.paper import health, published
+from emix.paper.pages.influence import distances
 from emix.results.names import label_of
 from emix.results.run import Run
 from emix.stats.estimates import mean_interval
@@ -50,8 +51,7 @@ def wins(scores: np.ndarray) -> str:
 
 
 def distance(runs: Iterable[Run], metric: str) -> str:
-    median = 100 * np.median(np.concatenate([run.curves[metric].values for run in runs]))
-    return np.format_float_positional(median, 2, fractional=False, trim="-")
+    return np.format_float_positional(np.median(distances(runs, metric)), 2, fractional=False, trim="-")
 
 
 def networks(runs: Iterable[Run]) -> str:

@@ -1,7 +1,6 @@
 """The figures of Findings."""
 
 from collections.abc import Iterator
-from itertools import cycle
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -9,7 +8,8 @@ from matplotlib.figure import Figure
 from docs.survey.tables import battles, on_the_papers_maps, simulator_version
 from emix.compare.scores import Scores
 from emix.paper import published
-from emix.paper.pages.beta import grid_figures
+from emix.paper.beta_grid import swept
+from emix.paper.pages.beta import gradient_figure, score_figure
 from emix.paper.variants import READINGS
 from emix.reporting.canvas import GREY, STYLE, colour_of
 from emix.reporting.report import Report
@@ -56,8 +56,10 @@ def leads_by_map(report: Report) -> Figure:
 
 
 def by_name(report: Report) -> Iterator[tuple[str, Figure]]:
-    """Those of β are the report's own: for each map its wins, then its gradients."""
+    """Those of β are the report's own."""
     yield "leads", leads_by_map(report)
-    for figure, kind in zip(grid_figures(on_the_papers_maps(report)), cycle(["wins", "gradients"])):
-        assert figure
-        yield f"beta-{kind}-{figure.axes[0].get_title('left')}", figure
+    groups = on_the_papers_maps(report)
+    for task, points in swept(groups).items():
+        wins, gradients = score_figure(points, unmodified(groups, "qmix")[task]), gradient_figure(points)
+        assert wins and gradients
+        yield from ((f"beta-wins-{task}", wins), (f"beta-gradients-{task}", gradients))

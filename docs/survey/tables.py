@@ -10,7 +10,7 @@ from docs.survey import cells
 from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rankings import Place
 from emix.paper import health, published
-from emix.paper.beta_grid import grids, pooled_by_decade
+from emix.paper.beta_grid import pooled_by_decade, swept
 from emix.paper.pages.agreement import training_peaks
 from emix.paper.pages.beta import trend
 from emix.paper.pages.influence import NOISE, TERM, WHOLE
@@ -199,7 +199,7 @@ def beta(report: Report) -> str:
         ]
 
     groups = on_the_papers_maps(report)
-    pooled = {task: pooled_by_decade(points) for task, points in grids(groups).items() if len(points) > 1}
+    pooled = {task: pooled_by_decade(points) for task, points in swept(groups).items()}
     header = ["β", "Runs a map", *pooled, "Surprise term", "Surprise networks"]
     sentence = trend(groups)
     assert sentence

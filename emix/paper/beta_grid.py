@@ -55,6 +55,11 @@ def grids(groups: Sequence[Group]) -> dict[str, dict[float, Group]]:
     return tasks
 
 
+def swept(groups: Sequence[Group]) -> dict[str, dict[float, Group]]:
+    """Return the grids that have more than one value of β."""
+    return {task: points for task, points in grids(groups).items() if len(points) > 1}
+
+
 def pooled_by_decade(points: Mapping[float, Group]) -> dict[tuple[float, float], Group]:
     """Join the values of β in one decade, by their lowest and highest, since one seed alone shows nothing.
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from emix.compare.claims import level_for
 from emix.compare.rule import ERROR
 from emix.compare.scores import TaskScores
-from emix.paper.beta_grid import BETA, beta_of, evenly_seeded, grids, judge_grid, method_of
+from emix.paper.beta_grid import BETA, beta_of, evenly_seeded, grids, judge_grid, method_of, swept
 from emix.paper.evidence import lead_of_paper_beta, lead_of_tuning
 from emix.paper.pages.influence import DISTANCES, NOISE, TERM, distances
 from emix.paper.variants import PAPER_BETA
@@ -68,18 +68,16 @@ def trend(groups: Sequence[Group]) -> Element | None:
 
 def grid_figures(groups: Sequence[Group]) -> Iterator[Figure | None]:
     qmix = unmodified(groups, "qmix")
-    for task, points in grids(groups).items():
-        if len(points) > 1:
-            yield from (_grid_figure(points, qmix.get(task)), _gradient_figure(points))
+    for task, points in swept(groups).items():
+        yield from (score_figure(points, qmix.get(task)), gradient_figure(points))
 
 
 def grid_table(groups: Sequence[Group]) -> Table:
     rows = [
         {"Task": task_cell(group), "β": beta, "Seeds": len(group.runs), "Steps": steps_cell(group.steps)}
         | {f"Final test {group.metric.unit}": estimate_cell(mean_score(group))}
-        for points in grids(groups).values()
+        for points in swept(groups).values()
         for beta, group in points.items()
-        if len(points) > 1
     ]
     return Table(f"The grid of β ({groups[0].scope.label})", rows, "Mean over seeds, and its 95% t interval.")
 
@@ -141,7 +139,7 @@ def _methods_on_task(groups: list[Group]) -> list[tuple[plots.Dot, str]]:
     return lines + [(plots.seeds_dot(group.label, group, group.scores_at(steps)), "none") for group in qmix]
 
 
-def _grid_figure(points: dict[float, Group], qmix: Group | None) -> Figure | None:
+def score_figure(points: dict[float, Group], qmix: Group | None) -> Figure | None:
     groups = list(points.values())
     if not (scores := TaskScores.of([*groups, qmix] if qmix else groups)):
         return None
@@ -179,7 +177,7 @@ def _draw_smoothed(axes: Axes, points: dict[float, Group], steps: int) -> tuple[
     return legend, f"{line} Band: 95% t interval."
 
 
-def _gradient_figure(points: dict[float, Group]) -> Figure | None:
+def gradient_figure(points: dict[float, Group]) -> Figure | None:
     """Show where β can matter at all."""
     logged = {beta: group for beta, group in points.items() if group.curves(TERM) and group.curves(NOISE)}
     if len(logged) < 2:
@@ -187,7 +185,7 @@ def _gradient_figure(points: dict[float, Group]) -> Figure | None:
     first, legend = next(iter(logged.values())), plots.Legend()
     drawing, axes = _beta_canvas(first.task, "Share of QMIX's gradient (%)")
     for rank, metric in ((EMIX_RANK, TERM), (plots.NEUTRAL_RANK, NOISE)):
-        shares = [max(np.median(distances(group, metric)), 1e-6) for group in logged.values()]
+        shares = [max(np.median(distances(group.runs, metric)), 1e-6) for group in logged.values()]
         (dots,) = axes.plot(list(logged), shares, "o", color=colour_of(rank), markersize=3)
         legend.append((dots, DISTANCES[metric]))
     axes.set_yscale("log")

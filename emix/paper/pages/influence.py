@@ -1,6 +1,6 @@
 """Can the surprise term matter, and does it lower surprise? Groups are of one scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,6 +11,7 @@ from emix.reporting.canvas import finish
 from emix.reporting.score_tables import task_cell
 from emix.reporting.tables import Cell, Table, estimate_cell
 from emix.results.groups import Group
+from emix.results.run import Run
 from emix.stats.curves import Floats, align, final_score
 from emix.stats.estimates import mean_interval
 
@@ -18,14 +19,14 @@ WHOLE, TERM, NOISE = "gradient/from_qmix", "gradient/surprise_term", "gradient/b
 DISTANCES = {WHOLE: "From QMIX's gradient", TERM: "The surprise term alone", NOISE: "Between two batches"}
 
 
-def distances(group: Group, metric: str) -> Floats:
+def distances(runs: Iterable[Run], metric: str) -> Floats:
     """Return those of every seed and step, in percent."""
-    return 100 * np.concatenate([[], *(curve.values for curve in group.curves(metric))])
+    return 100 * np.concatenate([[], *(run.curves[metric].values for run in runs if metric in run.curves)])
 
 
 def distance_table(groups: Sequence[Group]) -> Table:
     def cell(group: Group, metric: str) -> Cell | None:
-        if not len(values := distances(group, metric)):
+        if not len(values := distances(group.runs, metric)):
             return None
         low, median, high = np.quantile(values, [0.1, 0.5, 0.9])
         return Cell(
