@@ -48,7 +48,10 @@ show(map(beta.method_figures, sources), tables, otherwise=lacking)
 # ## β through training
 #
 # The loss of automatic tuning, β · ½ · mean(Φ²), has a positive gradient whatever the data, so β can only
-# fall. Two starting values show how far its end depends on its start.
+# fall. Where it ends depends on its start, its rate and the length of training, and it stops at 0.001. The
+# paper gives no start, so a verdict on its end also judges our choices.
+#
+# Armijo's search starts afresh at each target refresh, so its β can rise as well.
 
 # %%
 show(

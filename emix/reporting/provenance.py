@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 
@@ -25,9 +26,10 @@ def provenance(results: Results, command: str) -> dict[str, str]:
     times, trained = cpu_times(results.runs), [run.settings for run in results.runs if run.folder]
     shared = {k: v for own in trained[:1] for k, v in own.items() if all(s.get(k) == v for s in trained)}
     analysis = [f"emix {__version__}", *(f"{name} {version(name)}" for name in ANALYSIS_PACKAGES)]
+    seeds = seed_ranges(run.seed for group in results.groups for run in group.runs)
     return {
         "Commit": _listed(manifest.commit for manifest in results.manifests),
-        "Seeds": seed_ranges(run.seed for group in results.groups for run in group.runs) or "none",
+        "Seeds": textwrap.shorten(seeds, 80, placeholder=" and more") or "none",  # the page of runs has all
         "CPU time": f"{duration(sum(times))} for {counted(len(times), 'run')}" if times else UNKNOWN,
         "Environments": _listed(sorted(group.version for group in results.groups)),
         "Trained with": _listed(map(" ".join, versions_of(results.runs).items())),

@@ -265,6 +265,13 @@ def test_a_run_listed_under_two_names_costs_its_time_once(tmp_path):
     assert "Training took 18 s" in summary(results)[0].text
 
 
+def test_the_foot_of_a_page_cuts_a_long_list_of_seeds_short(tmp_path):
+    rows = flat("3m", "emix", [0.5] * 50)
+    write_study(tmp_path, rows.assign(seed=rows["seed"] * 1000))
+    first = ", ".join(map(str, range(1000, 12000, 1000)))
+    assert provenance(load_results(tmp_path), "")["Seeds"] == f"{first}, and more"
+
+
 def test_variants_stand_on_their_own_pages_and_a_dead_network_on_the_first(render):
     table = whole_study(maps=("3m",), seeds=2)
     table = pd.concat([table[table.task == "3m"], flat("3m", "emix lr=1", [0.5])])
