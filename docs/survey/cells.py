@@ -23,11 +23,11 @@ def lead_row(found: Answer) -> list[str]:
         signed(found.lead),
         ends(found),
         found.answer.replace("_", " "),
-        _by_ranks(found),
+        by_ranks(found),
     ]
 
 
-def _by_ranks(found: Answer) -> str:
+def by_ranks(found: Answer) -> str:
     assert found.p is not None and found.improvement is not None
     usually = "usually higher" if found.improvement > 0.5 else "usually lower"
     return f"{usually if found.p <= ERROR else 'not shown to differ'} (p = {p_value(found.p)})"

@@ -10,7 +10,7 @@ from docs.survey import cells
 from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rankings import Place
 from emix.paper import health, published
-from emix.paper.beta_grid import pooled_by_decade, swept
+from emix.paper.beta_grid import BETA, pooled_by_decade, swept
 from emix.paper.pages.agreement import training_peaks
 from emix.paper.pages.beta import trend
 from emix.paper.pages.influence import NOISE, TERM, WHOLE
@@ -38,6 +38,11 @@ CONDITION_NAMES = {
     "messy": "MessySMAC",
     "frozen_ally": "A frozen ally",
     "other_enemies": "Other enemies",
+}
+TUNER_NAMES = {
+    "emix_armijo": "Armijo's search",
+    "emix_auto_low": "Automatic, from 0.1",
+    "emix_auto_high": "Automatic, from 1",
 }
 
 
@@ -206,6 +211,27 @@ def beta(report: Report) -> str:
     return cells.markdown(header, map(row, next(iter(pooled.values())))) + f"\n\n{sentence.text}"
 
 
+def tuning(report: Report) -> str:
+    def row(name: str) -> list[str]:
+        found = report.results.ask(name, "emix", [group.task for group in groups[name]])
+        runs = [run for group in groups[name] for run in group.finished]
+        last = np.array([run.curves[BETA].values[-1] for run in runs])
+        return [
+            TUNER_NAMES[name],
+            str(len(found.tasks)),
+            str(len(runs)),
+            f"{np.median(last):.2g} ({last.min():.2g} to {last.max():.2g})",
+            cells.distance(runs, TERM),
+            cells.signed(found.lead),
+            cells.ends(found),
+            cells.by_ranks(found),
+        ]
+
+    groups = by_algorithm(on_the_papers_maps(report))
+    measures = ["Last β", "Surprise term", "Lead over β = 0.01", INTERVAL_NAME, "Its runs' scores"]
+    return cells.markdown(["Method", "Maps", "Runs", *measures], map(row, TUNER_NAMES))
+
+
 def prey(report: Report) -> str:
     groups = [group for group in scored(report.groups) if prey_count(group.task)]
     rows = {f"{prey_count(task)} prey": by_algorithm(own) for task, own in by_task(groups).items()}
@@ -286,6 +312,7 @@ TABLES: dict[str, Callable[[Report], str]] = {
         table_3,
         table_3_leads,
         beta,
+        tuning,
         prey,
         verdicts,
         maps,
