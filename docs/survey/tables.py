@@ -10,7 +10,7 @@ from docs.survey import cells
 from emix.compare.answers import INTERVAL_NAME, Answer
 from emix.compare.rankings import Place
 from emix.paper import health, published
-from emix.paper.beta_grid import BETA, pooled_by_decade, swept
+from emix.paper.beta_grid import last_betas, pooled_by_decade, swept, tuning_label, with_tuned_beta
 from emix.paper.pages.agreement import training_peaks
 from emix.paper.pages.beta import trend
 from emix.paper.pages.influence import NOISE, TERM, WHOLE
@@ -38,11 +38,6 @@ CONDITION_NAMES = {
     "messy": "MessySMAC",
     "frozen_ally": "A frozen ally",
     "other_enemies": "Other enemies",
-}
-TUNER_NAMES = {
-    "emix_armijo": "Armijo's search",
-    "emix_auto_low": "Automatic, from 0.1",
-    "emix_auto_high": "Automatic, from 1",
 }
 
 
@@ -212,12 +207,13 @@ def beta(report: Report) -> str:
 
 
 def tuning(report: Report) -> str:
-    def row(name: str) -> list[str]:
-        found = report.results.ask(name, "emix", [group.task for group in groups[name]])
-        runs = [run for group in groups[name] for run in group.finished]
-        last = np.array([run.curves[BETA].values[-1] for run in runs])
+    def row(label: str) -> list[str]:
+        own = methods[label]
+        found = report.results.ask(own[0].algorithm, "emix", [group.task for group in own])
+        runs = [run for group in own for run in group.finished]
+        last = np.concatenate([last_betas(group) for group in own])
         return [
-            TUNER_NAMES[name],
+            label,
             str(len(found.tasks)),
             str(len(runs)),
             f"{np.median(last):.2g} ({last.min():.2g} to {last.max():.2g})",
@@ -227,9 +223,9 @@ def tuning(report: Report) -> str:
             cells.by_ranks(found),
         ]
 
-    groups = by_algorithm(on_the_papers_maps(report))
+    methods = split(with_tuned_beta(on_the_papers_maps(report)), tuning_label)
     measures = ["Last β", "Surprise term", "Lead over β = 0.01", INTERVAL_NAME, "Its runs' scores"]
-    return cells.markdown(["Method", "Maps", "Runs", *measures], map(row, TUNER_NAMES))
+    return cells.markdown(["Method", "Maps", "Runs", *measures], map(row, sorted(methods)))
 
 
 def prey(report: Report) -> str:

@@ -46,6 +46,18 @@ def beta_of(group: Group) -> float:
     return PAPER_BETA
 
 
+def with_tuned_beta(groups: Sequence[Group]) -> list[Group]:
+    return [group for group in groups if method_of(group) in ("armijo", "auto")]
+
+
+def tuning_label(group: Group) -> str:
+    return "Armijo" if method_of(group) == "armijo" else f"Automatic from {beta_of(group):g}"
+
+
+def last_betas(group: Group) -> list[float]:
+    return [curve.values[-1] for curve in group.curves(BETA)]
+
+
 def grids(groups: Sequence[Group]) -> dict[str, dict[float, Group]]:
     """Return each task's runs of a fixed β, by β. Plain EMIX is one of them, and is counted once."""
     tasks: dict[str, dict[float, Group]] = {}

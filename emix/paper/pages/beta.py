@@ -11,7 +11,16 @@ from matplotlib.figure import Figure
 from emix.compare.claims import level_for
 from emix.compare.rule import ERROR
 from emix.compare.scores import TaskScores
-from emix.paper.beta_grid import BETA, beta_of, evenly_seeded, grids, judge_grid, method_of, swept
+from emix.paper.beta_grid import (
+    BETA,
+    evenly_seeded,
+    grids,
+    judge_grid,
+    last_betas,
+    swept,
+    tuning_label,
+    with_tuned_beta,
+)
 from emix.paper.evidence import lead_of_paper_beta, lead_of_tuning
 from emix.paper.pages.influence import DISTANCES, NOISE, TERM, distances
 from emix.paper.variants import PAPER_BETA
@@ -102,20 +111,12 @@ def method_table(groups: Sequence[Group]) -> Table:
 
 
 def path_figures(groups: Sequence[Group]) -> list[Figure]:
-    return list(map(_path_figure, by_task(group for group in _tuned(groups) if group.curves(BETA)).values()))
-
-
-def _tuned(groups: Sequence[Group]) -> list[Group]:
-    return [group for group in groups if method_of(group) in ("armijo", "auto")]
-
-
-def _method_label(group: Group) -> str:
-    return "Armijo" if method_of(group) == "armijo" else f"Automatic from {beta_of(group):g}"
+    return list(map(_path_figure, by_task(filter(last_betas, with_tuned_beta(groups))).values()))
 
 
 def _methods_on_task(groups: list[Group]) -> list[tuple[plots.Dot, str]]:
     """Return each method's scores with a word on its β, or nothing if no method was tried."""
-    points, tuned = next(iter(grids(groups).values()), {}), _tuned(groups)
+    points, tuned = next(iter(grids(groups).values()), {}), with_tuned_beta(groups)
     qmix = list(unmodified(groups, "qmix").values())
     scores = TaskScores.of([*points.values(), *tuned, *qmix])
     choice = judge_grid(points, scores.steps) if points and scores else None
@@ -133,9 +134,9 @@ def _methods_on_task(groups: list[Group]) -> list[tuple[plots.Dot, str]]:
         )
         lines.append((dot, f"chose {counts}; best on all seeds: {choice.best:g}"))
     for group in tuned:
-        ends = [curve.values[-1] for curve in group.curves(BETA)]
+        ends = last_betas(group)
         remark = f"ends at a median of {np.median(ends):.2g}" if ends else "not logged"
-        lines.append((plots.seeds_dot(_method_label(group), group, group.scores_at(steps)), remark))
+        lines.append((plots.seeds_dot(tuning_label(group), group, group.scores_at(steps)), remark))
     return lines + [(plots.seeds_dot(group.label, group, group.scores_at(steps)), "none") for group in qmix]
 
 
@@ -201,7 +202,7 @@ def _beta_canvas(title: str, ylabel: str) -> tuple[Figure, Axes]:
 
 
 def _path_figure(groups: list[Group]) -> Figure:
-    bands = [plots.metric_band(_method_label(group), group.rank, group, BETA, 0.5, 0, 1) for group in groups]
+    bands = [plots.metric_band(tuning_label(group), group.rank, group, BETA, 0.5, 0, 1) for group in groups]
     drawing, axes = plots.steps_canvas(groups[0].task, "β")
     legend = plots.draw_bands(axes, bands)
     legend.append(
