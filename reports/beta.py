@@ -25,12 +25,18 @@ show(map(beta.summary, sources), map(beta.trend, sources), verdicts.on_page(repo
 # %% [markdown]
 # ## Success against β
 #
-# After each task's scores comes the surprise term's share of the gradient. Where that is far below the
-# difference between two batches, β has little chance to matter. The trend's p is from permuting within tasks.
+# The trend's p is from permuting within tasks.
 
 # %%
-figures = [list(beta.grid_figures(groups)) for groups in sources]  # matplotlib figures
+figures = [beta.score_figures(groups) for groups in sources]  # matplotlib figures
 show(figures, otherwise="no task has finished EMIX runs at two fixed values of β.")
+
+# %% [markdown]
+# β has little chance to matter where the surprise term's share of the gradient is far below the difference
+# between two batches.
+
+# %%
+show(map(beta.gradient_figures, sources), otherwise="no task has that share logged at two values of β.")
 show(map(beta.grid_table, sources), folded="The numbers")
 
 # %% [markdown]

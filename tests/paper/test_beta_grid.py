@@ -43,7 +43,9 @@ def test_one_seed_at_each_value_shows_a_trend(gain, verdict, words):
 
 
 def test_the_curve_stands_beside_the_terms_share_of_the_gradient():
-    scores, shares = (figure.axes[0].lines[0].get_xydata() for figure in page.grid_figures(whole_grid(0.1)))
+    groups = whole_grid(0.1)
+    figures = page.score_figures(groups) + page.gradient_figures(groups)
+    scores, shares = (figure.axes[0].lines[0].get_xydata() for figure in figures)
     assert np.interp([0.05, 0.5], *scores.T) == pytest.approx([57, 67], abs=1.5)
     assert shares[:, 1] == pytest.approx(10 * shares[:, 0])
 

@@ -1,7 +1,7 @@
 """Success against β, and the ways of choosing it. Groups are of one scope and metric."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -75,10 +75,13 @@ def trend(groups: Sequence[Group]) -> Element | None:
     )
 
 
-def grid_figures(groups: Sequence[Group]) -> Iterator[Figure | None]:
+def score_figures(groups: Sequence[Group]) -> list[Figure | None]:
     qmix = unmodified(groups, "qmix")
-    for task, points in swept(groups).items():
-        yield from (score_figure(points, qmix.get(task)), gradient_figure(points))
+    return [score_figure(points, qmix.get(task)) for task, points in swept(groups).items()]
+
+
+def gradient_figures(groups: Sequence[Group]) -> list[Figure | None]:
+    return [gradient_figure(points) for points in swept(groups).values()]
 
 
 def grid_table(groups: Sequence[Group]) -> Table:
