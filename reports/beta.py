@@ -36,7 +36,7 @@ show(figures, otherwise="no task has finished EMIX runs at two fixed values of Î
 # between two batches.
 
 # %%
-show(map(beta.gradient_figures, sources), otherwise="no task has that share logged at two values of Î².")
+show(map(beta.gradient_figures, sources))
 show(map(beta.grid_table, sources), folded="The numbers")
 
 # %% [markdown]
