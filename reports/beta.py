@@ -30,6 +30,7 @@ show(map(beta.summary, sources), map(beta.trend, sources), verdicts.on_page(repo
 # %%
 figures = [beta.score_figures(groups) for groups in sources]  # matplotlib figures
 show(figures, otherwise="no task has finished EMIX runs at two fixed values of β.")
+show(map(beta.grid_table, sources), folded="The numbers")
 
 # %% [markdown]
 # β has little chance to matter where the surprise term's share of the gradient is far below the difference
@@ -37,7 +38,6 @@ show(figures, otherwise="no task has finished EMIX runs at two fixed values of �
 
 # %%
 show(map(beta.gradient_figures, sources))
-show(map(beta.grid_table, sources), folded="The numbers")
 
 # %% [markdown]
 # ## The methods side by side

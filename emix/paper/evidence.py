@@ -9,7 +9,7 @@ import numpy as np
 from emix.compare.claims import MIN_SEEDS, Quantity, lead
 from emix.compare.scores import Scores
 from emix.paper import health, published
-from emix.paper.beta_grid import beta_of, grids, last_betas, method_of, pooled_by_decade
+from emix.paper.beta_grid import BETA, beta_of, grids, last_betas, method_of, pooled_by_decade
 from emix.paper.variants import PAPER_BETA, number_in
 from emix.results.groups import Group, unmodified
 from emix.results.names import label_of, prey_count
@@ -82,7 +82,7 @@ def automatic_end(groups: Groups) -> list[Quantity]:
     """Return log10 of the last β, averaged over tasks, for each starting value."""
     quantities = []
     for start, tuned in _by_start("auto", groups).items():
-        if logged := [group for group in tuned.values() if _all_logged(last_betas(group), group)]:
+        if logged := [group for group in tuned.values() if _all_logged(group.curves(BETA), group)]:
             terms = [(1 / len(logged), np.log10(np.maximum(last_betas(group), 1e-12))) for group in logged]
             quantities.append(
                 Quantity(f"from β = {start:g}", partial(contrast, terms, min_sd=MIN_SD_OTHER), logged)

@@ -114,7 +114,8 @@ def method_table(groups: Sequence[Group]) -> Table:
 
 
 def path_figures(groups: Sequence[Group]) -> list[Figure]:
-    return list(map(_path_figure, by_task(filter(last_betas, with_tuned_beta(groups))).values()))
+    logged = [group for group in with_tuned_beta(groups) if group.curves(BETA)]
+    return list(map(_path_figure, by_task(logged).values()))
 
 
 def _methods_on_task(groups: list[Group]) -> list[tuple[plots.Dot, str]]:
