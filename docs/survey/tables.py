@@ -228,6 +228,24 @@ def tuning(report: Report) -> str:
     return cells.markdown(["Method", "Maps", "Runs", *measures], map(row, sorted(methods)))
 
 
+def ablations(report: Report) -> str:
+    def row(part: str, algorithm: str, against: str) -> list[str]:
+        found = report.results.ask(algorithm, against, tasks)
+        seeds = " and ".join(span(side) for side in zip(*found.seeds, strict=True))
+        lead = cells.signed(found.lead), cells.ends(found), cells.by_ranks(found)
+        return [part, str(len(found.tasks)), seeds, *lead]
+
+    groups = by_algorithm(on_the_papers_maps(report))
+    twin, four = ({group.task for group in groups[name]} for name in ("twin_qmix", "emix_four_targets"))
+    tasks = [task for task in published.MAPS if task in twin & four]
+    rows = [
+        row("The surprise term: EMIX over TwinQMIX", "emix", "twin_qmix"),
+        row("The second target: TwinQMIX over QMIX", "twin_qmix", "qmix"),
+        row("Two more targets: four over EMIX's two", "emix_four_targets", "emix"),
+    ]
+    return cells.markdown(["Part", "Maps", "Seeds", "Lead", INTERVAL_NAME, "Its runs' scores"], rows)
+
+
 def prey(report: Report) -> str:
     groups = [group for group in scored(report.groups) if prey_count(group.task)]
     rows = {f"{prey_count(task)} prey": by_algorithm(own) for task, own in by_task(groups).items()}
@@ -254,9 +272,10 @@ def verdicts(report: Report) -> str:
     ]
     tested = [each for each in judgements if each.evidence]
     judged, claims = (len({each.claim.statement for each in own}) for own in (tested, judgements))
+    share = "all" if judged == claims else f"{judged} of the"
     inconclusive = sum(each.verdict == "inconclusive" for each in tested)
     return (
-        f"The runs test {judged} of the {claims} claims that we list. Judging each reading apart gives "
+        f"The runs test {share} {claims} claims that we list. Judging each reading apart gives "
         f"{len(tested)} verdicts, of which {inconclusive} are inconclusive. These are the others:\n\n"
     ) + cells.markdown(["Verdict", "Claim", "For"], rows)
 
@@ -309,6 +328,7 @@ TABLES: dict[str, Callable[[Report], str]] = {
         table_3_leads,
         beta,
         tuning,
+        ablations,
         prey,
         verdicts,
         maps,
