@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -99,7 +99,7 @@ def seeds_dot(label: str, group: Group, scores: Floats) -> Dot:
 def score_dots(rows: Sequence[Dot], group: Group) -> Figure:
     """`group` gives the task, the metric and the source."""
     caption = f"Large dot: mean of n seeds. Bar: 95% t interval. Small dots: seeds. {source(group)}"
-    limits = PERCENT if group.metric == WIN_RATE else None
+    limits = group.metric.bounds if group.metric == WIN_RATE else None
     return dots(group.task, rows, f"Final {group.metric.label.lower()}", caption, limits=limits)
 
 
@@ -129,7 +129,7 @@ def dots(
     axes.set_ylim(len(rows) - 0.3, -0.6)
     axes.grid(False, axis="y")
     if limits:
-        axes.set_xlim(within(limits, axes.get_xlim()))
+        keep_within(axes, "x", *limits)
     return finish(drawing, caption)
 
 
@@ -152,10 +152,12 @@ def legend_line(rank: int) -> Line2D:
     return Line2D([], [], color=colour_of(rank), linestyle=dashes_of(rank))
 
 
-def within(limits: tuple[float, float], view: tuple[float, float]) -> tuple[float, float]:
-    """Return an axis's view, widened a little so that tied scores still get a scale, and cut to `limits`."""
-    margin = (limits[1] - limits[0]) / 50
-    return max(limits[0], view[0] - margin), min(limits[1], view[1] + margin)
+def keep_within(axes: Axes, name: Literal["x", "y"], least: float, most: float) -> None:
+    """Label only possible values. A margin shows dots at the ends whole, and gives tied scores a scale."""
+    axis, margin = axes.xaxis if name == "x" else axes.yaxis, (most - least) / 50
+    low, high = np.clip(axis.get_view_interval(), least, most) + np.array([-margin, margin])
+    axes.set(**{f"{name}lim": (low, high)})
+    axis.set_ticks([tick for tick in axis.get_majorticklocs() if max(low, least) <= tick <= min(high, most)])
 
 
 def steps_canvas(title: str, ylabel: str) -> tuple[Figure, Axes]:

@@ -158,7 +158,7 @@ def score_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         axes.fill_between(betas[[0, -1]], low, high, color=colour_of(rank), alpha=0.1, linewidth=0)
         legend.append((plots.legend_line(rank), label))
     if first.metric == WIN_RATE:
-        axes.set_ylim(plots.within(plots.PERCENT, axes.get_ylim()))
+        plots.keep_within(axes, "y", *first.metric.bounds)
     return finish(drawing, f"{caption} Small dots: runs. {plots.source(first)}", legend)
 
 

@@ -80,9 +80,7 @@ class Aggregate:
         figures = [plots.dots("Interquartile mean", self._dots("IQM"), f"Final {self.score}", caption)]
         if improved := self._dots(IMPROVEMENT):
             xlabel = f"P(beats {label_of(self.baseline)})"
-            figures.append(
-                plots.dots(IMPROVEMENT, improved, xlabel, caption, limits=(-0.03, 1.03), reference=0.5)
-            )
+            figures.append(plots.dots(IMPROVEMENT, improved, xlabel, caption, limits=(0, 1), reference=0.5))
         return [*figures, self._profiles(), self._efficiency()]
 
     def _scaled(self, group: Group, score: Callable[[Curve, int], float]) -> list[Floats]:

@@ -335,7 +335,7 @@ def _dots(panel: Panel, label: str) -> Figure:
     ]
     metric = panel.groups[0].metric
     caption = f"Dot: mean of {_seeds(panel)}. Bar: 95% t interval. {_source(panel)}"
-    limits = plots.PERCENT if metric == WIN_RATE else None
+    limits = metric.bounds if metric == WIN_RATE else None
     return plots.dots(f"{label} on {panel.where([label])}", rows, metric.label, caption, limits=limits)
 
 
