@@ -99,8 +99,7 @@ def seeds_dot(label: str, group: Group, scores: Floats) -> Dot:
 def score_dots(rows: Sequence[Dot], group: Group) -> Figure:
     """`group` gives the task, the metric and the source."""
     caption = f"Large dot: mean of n seeds. Bar: 95% t interval. Small dots: seeds. {source(group)}"
-    limits = group.metric.bounds if group.metric == WIN_RATE else None
-    return dots(group.task, rows, f"Final {group.metric.label.lower()}", caption, limits=limits)
+    return dots(group.task, rows, f"Final {group.metric.label.lower()}", caption, limits=group.metric.bounds)
 
 
 def dots(
@@ -109,7 +108,7 @@ def dots(
     xlabel: str,
     caption: str,
     *,
-    limits: tuple[float, float] | None = None,
+    limits: tuple[float, float] = (-np.inf, np.inf),
     reference: float | None = None,
 ) -> Figure:
     labels = [textwrap.wrap(row.label, ROW_LABEL_CHARACTERS) for row in rows]
@@ -128,8 +127,7 @@ def dots(
     axes.set_yticks(range(len(rows)), list(map("\n".join, labels)), size=7.5)
     axes.set_ylim(len(rows) - 0.3, -0.6)
     axes.grid(False, axis="y")
-    if limits:
-        keep_within(axes, "x", *limits)
+    keep_within(axes, "x", *limits)
     return finish(drawing, caption)
 
 
@@ -154,6 +152,8 @@ def legend_line(rank: int) -> Line2D:
 
 def keep_within(axes: Axes, name: Literal["x", "y"], least: float, most: float) -> None:
     """Label only possible values. A margin shows dots at the ends whole, and gives tied scores a scale."""
+    if np.isinf(most - least):
+        return
     axis, margin = axes.xaxis if name == "x" else axes.yaxis, (most - least) / 50
     low, high = np.clip(axis.get_view_interval(), least, most) + np.array([-margin, margin])
     axes.set(**{f"{name}lim": (low, high)})

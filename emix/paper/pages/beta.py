@@ -30,7 +30,6 @@ from emix.reporting.display import Element, conclusion
 from emix.reporting.score_tables import mean_score, steps_cell, task_cell
 from emix.reporting.tables import Table, estimate_cell
 from emix.results.groups import Group, by_task, unmodified
-from emix.results.names import WIN_RATE
 from emix.stats.trends import rank_trend, smoothed
 from emix.wording import counted, listed, number, p_value, percent, short, span
 
@@ -157,8 +156,7 @@ def score_figure(points: dict[float, Group], qmix: Group | None) -> Figure | Non
         axes.axhline(mean, color=colour_of(rank))
         axes.fill_between(betas[[0, -1]], low, high, color=colour_of(rank), alpha=0.1, linewidth=0)
         legend.append((plots.legend_line(rank), label))
-    if first.metric == WIN_RATE:
-        plots.keep_within(axes, "y", *first.metric.bounds)
+    plots.keep_within(axes, "y", *first.metric.bounds)
     return finish(drawing, f"{caption} Small dots: runs. {plots.source(first)}", legend)
 
 

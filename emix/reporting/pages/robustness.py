@@ -335,8 +335,7 @@ def _dots(panel: Panel, label: str) -> Figure:
     ]
     metric = panel.groups[0].metric
     caption = f"Dot: mean of {_seeds(panel)}. Bar: 95% t interval. {_source(panel)}"
-    limits = metric.bounds if metric == WIN_RATE else None
-    return plots.dots(f"{label} on {panel.where([label])}", rows, metric.label, caption, limits=limits)
+    return plots.dots(f"{label} on {panel.where([label])}", rows, metric.label, caption, limits=metric.bounds)
 
 
 def _source(panel: Panel) -> str:
