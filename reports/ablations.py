@@ -32,12 +32,20 @@ tables = [ablations.attribution(groups) for groups in sources]  # each table's .
 show(tables, otherwise="no task has EMIX, QMIX and EMIX with beta=0 all finished.")
 
 # %% [markdown]
-# ## Scores and curves
+# ## Final scores
+#
+# Each variant has the name that its study gave it. In `params.yaml`, TwinQMIX is `twin_qmix`.
 
 # %%
 tasks = [own for groups in sources for own in ablations.with_parents(groups)]
-figures = [(plots.final_scores(own), plots.learning_curves(own)) for own in tasks]  # matplotlib figures
+figures = [plots.final_scores(own) for own in tasks]  # matplotlib figures
 show(figures, otherwise="no ablation has finished.")
+
+# %% [markdown]
+# ## Learning curves
+
+# %%
+show(map(plots.learning_curves, tasks), otherwise="no ablation has finished.")
 
 # %% [markdown]
 # ## Each variant against the algorithm that it alters
