@@ -32,6 +32,8 @@ CONCLUSIONS = {
     "below_margin": "We find no lead of EMIX over QMIX, and can rule out one as large as the paper's",
     "undecided": "Whether EMIX wins more often than QMIX is undecided",
 }
+SEEDS = 5  # planned for each algorithm on each of the other maps
+LIKE_THE_GAME = {"meets": "yes", "misses": "no", "no evidence": "not known"}
 CONDITION_NAMES = {
     "random_actions": "Random actions",
     "noisy_observations": "Noisy observations",
@@ -257,6 +259,41 @@ def prey(report: Report) -> str:
     return cells.markdown(["Task", *map(label_of, published.ALGORITHMS)], lines)
 
 
+def stag_hunt(report: Report) -> str:
+    """Each run is shown, since a mean of runs that escape the trap and of those that do not fits none."""
+    hunts = by_algorithm(group for group in scored(report.groups) if group.task == "stag_hunt")
+    rows = (
+        [
+            label_of(name),
+            number(own.scores.mean()),
+            ", ".join(number(x, 0) for x in np.sort(own.scores)[::-1]),
+        ]
+        for name, (own,) in hunts.items()
+    )
+    return cells.markdown(["Algorithm", "Mean return", "Each run, best first"], rows)
+
+
+def other_maps(report: Report) -> str:
+    def cell(group: Group | None) -> str:
+        if not group:
+            return "–"
+        return cells.wins(group.scores) + f", {len(group.runs)} of {SEEDS} runs" * (len(group.runs) < SEEDS)
+
+    groups = [group for group in battles(report) if group.task not in published.MAPS]
+    columns = {name: unmodified(groups, name) for name in published.ALGORITHMS}
+    tasks = by_task(group for own in columns.values() for group in own.values())
+    rows = (
+        [
+            task,
+            LIKE_THE_GAME[report.results.fidelity.standing(task)],
+            span(group.steps for group in ran),
+            *(cell(own.get(task)) for own in columns.values()),
+        ]
+        for task, ran in tasks.items()
+    )
+    return cells.markdown(["Map", "Like the game", "Steps", *map(label_of, columns)], rows)
+
+
 def verdicts(report: Report) -> str:
     ((_, judgements),) = report.results.judgements
     alike = split(judgements, lambda each: (each.verdict, each.claim.statement))
@@ -281,19 +318,15 @@ def verdicts(report: Report) -> str:
 
 
 def maps(report: Report) -> str:
-    def cell(group: Group | None) -> str:
-        if not group:
-            return "–"
-        theirs = published.SUCCESS.get(group.task, {}).get(group.base)
+    def cell(group: Group) -> str:
+        theirs = published.SUCCESS[group.task].get(group.base)
         return f"{100 * group.scores.mean():.0f}" + (f" ({theirs[0]:.0f})" if theirs else "")
 
-    groups = battles(report)
-    columns = {name: own for name in (*READINGS, *published.ALGORITHMS) if (own := unmodified(groups, name))}
+    columns = {
+        name: unmodified(on_the_papers_maps(report), name) for name in (*READINGS, *published.ALGORITHMS)
+    }
     tasks = by_task(group for own in columns.values() for group in own.values())
-    rows = [
-        [task, span(group.steps for group in ran), *(cell(own.get(task)) for own in columns.values())]
-        for task, ran in sorted(tasks.items(), key=lambda item: item[0] not in published.MAPS)
-    ]
+    rows = ([task, span(group.steps for group in ran), *map(cell, ran)] for task, ran in tasks.items())
     return cells.markdown(["Map", "Steps", *map(label_of, columns)], rows)
 
 
@@ -330,6 +363,8 @@ TABLES: dict[str, Callable[[Report], str]] = {
         tuning,
         ablations,
         prey,
+        stag_hunt,
+        other_maps,
         verdicts,
         maps,
         shortfalls,
