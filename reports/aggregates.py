@@ -31,6 +31,5 @@ show(aggregates.not_pooled(report.compared, pooled))
 # middle half of all runs. Each task has the same weight, whatever its number of seeds. The time average of a
 # test curve rewards learning early, and so separates algorithms that end level.
 #
-# Only tasks that all of a table's algorithms ran are pooled, and win rates never with returns. A return is
-# scaled so that the lowest and the highest evaluation of the baseline's runs on that task are 0 and 1. Where
-# the baseline is absent, the first algorithm listed sets the scale.
+# Only tasks that all of a table's algorithms ran are pooled, and win rates never with returns. The
+# baseline's runs set the scale of a return, so that a new algorithm moves no other's score.

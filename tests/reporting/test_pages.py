@@ -317,6 +317,14 @@ def test_a_pool_says_whom_a_short_run_has_cut(render):
     assert "where another algorithm stops: QMIX on 3m." in shown and "3m at 20k steps" in shown
 
 
+@pytest.mark.parametrize(("weak", "label"), [("qmix", "QMIX"), ("emix", "EMIX")])
+def test_a_pool_of_returns_says_who_sets_a_scale_that_others_can_pass(render, weak, label):
+    report = report_of(flat("stag_hunt", weak, [-10, 0]), flat("stag_hunt", "mine", [30, 30]))
+    shown = render(report, ["aggregates"])["aggregates.html"]
+    assert f"0 and 1 are the lowest and the highest evaluation of {label}." in shown
+    assert "interquartile mean, 4.00" in shown and "0 to 1" not in shown
+
+
 @pytest.mark.parametrize(("version", "is_named"), [("battle-2", True), (VERSION, False), ("4.10", False)])
 def test_an_earlier_simulator_is_named_on_the_page(render, version, is_named):
     files = render(report_of(flat("3m", "qmix", [0.5], version=version)), ["runs"])

@@ -59,13 +59,14 @@ class Aggregate:
         longer = [g for row in self.pool for g in row.groups if row.steps < g.steps * (1 - STEPS_TOLERANCE)]
         names = ", ".join(f"{g.label} on {g.task}" for g in sorted(longer, key=lambda group: group.rank))
         remarks = [f"Scored before their end, where another algorithm stops: {names}."] * bool(names)
-        return [heading(self.title), f"Tasks: {', '.join(tasks)}.", cautions(remarks)]
+        return [heading(self.title), f"Tasks: {', '.join(tasks)}.{self._scale()}", cautions(remarks)]
 
     def table(self) -> Table:
+        unit = "win rate, 0 to 1" if self.pool.metric == WIN_RATE else self.score
         rows = [
             {"Algorithm": Cell(self.labels[group], values={"": group.algorithm})}
             | {
-                key + f" ({self.score}, 0 to 1)" * (key != IMPROVEMENT): estimate_cell(estimate, 3)
+                key + f" ({unit})" * (key != IMPROVEMENT): estimate_cell(estimate, 3)
                 for key, estimate in found.items()
             }
             for group, found in self.estimates.items()
@@ -82,6 +83,15 @@ class Aggregate:
             xlabel = f"P(beats {label_of(self.baseline)})"
             figures.append(plots.dots(IMPROVEMENT, improved, xlabel, caption, limits=(0, 1), reference=0.5))
         return [*figures, self._profiles(), self._efficiency()]
+
+    def _scale(self) -> str:
+        if self.pool.metric == WIN_RATE:
+            return ""
+        label = (self.reference or self.algorithms[0]).label
+        return (
+            f" On each, 0 and 1 are the lowest and the highest evaluation of {label}. So a score can pass 1, "
+            "and 1 may be far from solving the task."
+        )
 
     def _scaled(self, group: Group, score: Callable[[Curve, int], float]) -> list[Floats]:
         return scaled(self.pool, self.algorithms.index(group), self.baseline, score)
