@@ -4,6 +4,7 @@ torch.optim would add over a second to each job's start, and keeps its state out
 module tree, where a checkpoint would not find it.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -16,6 +17,16 @@ from emix.learning.orthogonal import orthogonalise
 from emix.learning.settings import Settings
 
 MUON_SIZE = 0.2  # the root mean square of its step, which is about that of Adam's
+
+
+def flat_gradient(parameters: Iterable[Tensor]) -> Tensor:
+    return _flatten_dense_tensors([torch.zeros_like(p) if p.grad is None else p.grad for p in parameters])
+
+
+def norm_of(gradient: Tensor) -> float:
+    """Over a long episode a GRU's gradient can pass 1e19. It can be clipped, but its square needs 64 bits."""
+    norm = gradient.norm().item()
+    return gradient.double().norm().item() if math.isinf(norm) else norm
 
 
 class Optimiser(nn.Module):
@@ -66,11 +77,8 @@ class Optimiser(nn.Module):
     def step(self) -> float:
         """Apply the gradients and clear them. Return their norm before clipping."""
         settings = self.settings
-        gradients = [p.grad for p in self.trained]
-        gradient = _flatten_dense_tensors(
-            [torch.zeros_like(p) if g is None else g for p, g in zip(self.trained, gradients, strict=True)]
-        )
-        norm = gradient.norm().item()
+        gradient = flat_gradient(self.trained)
+        norm = norm_of(gradient)
         clip = min(1.0, settings.grad_norm_clip / (norm + 1e-6))
         # RMSprop is Adam with no momentum and no correction for bias.
         if settings.optimiser == "rmsprop":

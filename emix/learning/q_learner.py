@@ -12,7 +12,7 @@ from emix.learning.choices import best_available, only_available
 from emix.learning.episodes import Batch
 from emix.learning.holdings import register_holdings, trained_by, without_optimiser
 from emix.learning.learner import Learner
-from emix.learning.optimiser import Optimiser
+from emix.learning.optimiser import Optimiser, flat_gradient, norm_of
 from emix.learning.settings import QSettings
 from emix.learning.shapes import require_shape
 from emix.learning.targets import frozen_copy, lambda_returns, value_of
@@ -135,10 +135,12 @@ class QLearner(Learner):
         """Clip the gradients, apply them and clear them. Return their norm before clipping."""
         if not isinstance(self.optimiser, torch.optim.Optimizer):
             return self.optimiser.step()
-        norm = nn.utils.clip_grad_norm_(trained_by(self.optimiser), self.settings.grad_norm_clip)
+        trained = trained_by(self.optimiser)
+        norm = norm_of(flat_gradient(trained))
+        nn.utils.clip_grads_with_norm_(trained, self.settings.grad_norm_clip, torch.tensor(norm))
         self.optimiser.step()
         self.optimiser.zero_grad()
-        return norm.item()
+        return norm
 
     def refresh_is_due(self, episode: int) -> bool:
         return episode - int(self.refreshed_at) >= self.settings.target_update_interval
