@@ -85,9 +85,11 @@ def test_every_finished_run_is_evaluated_from_its_start_to_its_end(finished):
         assert np.diff([0, *curve.step]).max() < 2 * settings["test_interval"], key
 
 
-def test_every_run_was_trained_at_one_commit(finished, records):
+def test_only_the_runs_that_met_a_fault_were_trained_at_a_later_commit(finished, records):
     assert set(records) == {run.folder for run in finished.values()}
-    assert {record.done.commit for record in records.values()} == {"815c0015366d"}
+    commits = [(run, records[run.folder].done.commit) for run in finished.values()]
+    later = {(run.task, run.algorithm, run.seed): at for run, at in commits if at != "815c0015366d"}
+    assert later == {("corridor", name, 3): "10b5347880a4" for name in ("vdn", "iql")}
 
 
 def test_the_answers_are_those_of_the_table(report):
